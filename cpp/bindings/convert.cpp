@@ -1,0 +1,59 @@
+#include "convert.hpp"
+
+namespace texgeo::bindings {
+namespace {
+
+PixelType type_of(const py::dtype& dtype) {
+  for (int i = 0; i <= static_cast<int>(PixelType::float64); ++i) {
+    const auto type = static_cast<PixelType>(i);
+    const bool matches = visit(type, [&](auto zero) {
+      using T = decltype(zero);
+      const char kind = std::is_floating_point_v<T> ? 'f' : std::is_signed_v<T> ? 'i' : 'u';
+      return dtype.kind() == kind && dtype.itemsize() == sizeof(T);
+    });
+    if (matches) return type;
+  }
+  throw py::type_error("pixels must be integers, float32 or float64");
+}
+
+}  // namespace
+
+Views::Views(const py::handle& batch) {
+  const auto stacks = batch.attr("stacks").cast<py::list>();
+  const auto masks = batch.attr("masks").cast<py::list>();
+  const int axes = batch.attr("volumes").cast<bool>() ? 5 : 4;
+  for (std::size_t s = 0; s < stacks.size(); ++s) {
+    const auto stack = stacks[s].cast<py::array>();
+    owners.push_back(stack);
+    if (stack.ndim() != axes) throw py::value_error("a stack has the wrong number of axes");
+    const auto stride = [&](int axis) { return stack.strides(axis) / stack.itemsize(); };
+    Image image{.data = stack.data(),
+                .type = type_of(stack.dtype()),
+                .slices = axes == 5 ? stack.shape(1) : 1,
+                .rows = stack.shape(axes - 3),
+                .cols = stack.shape(axes - 2),
+                .channels = stack.shape(axes - 1),
+                .slice_stride = axes == 5 ? stride(1) : 0,
+                .row_stride = stride(axes - 3),
+                .col_stride = stride(axes - 2),
+                .channel_stride = stride(axes - 1)};
+    Index mask_step = 0;
+    if (!masks[s].is_none()) {
+      const auto mask = masks[s].cast<Array<bool>>();
+      owners.push_back(mask);
+      const Index pixels = image.slices * image.rows * image.cols;
+      if (mask.size() != pixels) mask_step = pixels;  // otherwise the images share it
+      if (mask_step != 0 && mask.size() != pixels * stack.shape(0)) {
+        throw py::value_error("a mask has the wrong size");
+      }
+      image.mask = reinterpret_cast<const std::uint8_t*>(mask.data());
+    }
+    for (Index i = 0; i < stack.shape(0); ++i) {
+      Image& added = images.emplace_back(image);
+      added.data = static_cast<const char*>(image.data) + i * stack.strides(0);
+      if (image.mask != nullptr) added.mask = image.mask + i * mask_step;
+    }
+  }
+}
+
+}  // namespace texgeo::bindings

@@ -1,0 +1,48 @@
+// Conversions between NumPy arrays and the library's views.
+#pragma once
+
+#include <pybind11/numpy.h>
+#include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
+
+#include <span>
+#include <vector>
+
+#include "texgeo/image.hpp"
+
+namespace texgeo::bindings {
+
+namespace py = pybind11;
+
+template <class T>
+using Array = py::array_t<T, py::array::c_style | py::array::forcecast>;
+
+template <class T>
+std::span<const T> read(const Array<T>& array) {
+  return {array.data(), static_cast<std::size_t>(array.size())};
+}
+
+template <class T>
+std::span<T> write(Array<T>& array) {
+  return {array.mutable_data(), static_cast<std::size_t>(array.size())};
+}
+
+/// Views of a texgeo.arrays.images.Batch. They hold the arrays, which another Python thread could
+/// otherwise free while the GIL is released.
+struct Views {
+  explicit Views(const py::handle& batch);
+
+  [[nodiscard]] Index size() const { return static_cast<Index>(images.size()); }
+
+  std::vector<Image> images;
+  std::vector<py::array> owners;
+};
+
+/// Runs `function` without the GIL.
+template <class Function>
+auto released(const Function& function) {
+  const py::gil_scoped_release release;
+  return function();
+}
+
+}  // namespace texgeo::bindings

@@ -1,0 +1,121 @@
+#include "runtime/parallel.hpp"
+
+#ifdef _OPENMP
+#include <omp.h>
+#include <pthread.h>
+#endif
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <exception>
+
+#include "runtime/check.hpp"
+#include "texgeo/runtime.hpp"
+
+namespace texgeo {
+namespace {
+
+constexpr double least_nanoseconds_a_thread = 20e3;
+constexpr double chunk_nanoseconds = 200e3;
+
+std::atomic<int> chosen_threads{0};
+std::atomic<void (*)()> interrupt_check{nullptr};
+
+// The threads of one loop.
+struct Team {
+  std::atomic<Index> next{0};
+  std::atomic<bool> stopped{false};
+  std::exception_ptr error;
+};
+
+// Unwinds a thread whose team has stopped.
+struct Stopped : std::exception {};
+
+thread_local Team* own_team = nullptr;
+thread_local bool is_worker = false;
+
+void poll() {
+  if (own_team != nullptr && own_team->stopped.load(std::memory_order_relaxed)) throw Stopped{};
+  const auto check = interrupt_check.load(std::memory_order_relaxed);
+  if (check == nullptr || is_worker) return;
+  thread_local std::chrono::steady_clock::time_point due;
+  if (const auto now = std::chrono::steady_clock::now(); now >= due) {
+    due = now + std::chrono::milliseconds(50);
+    check();
+  }
+}
+
+#ifdef _OPENMP
+// A child of fork inherits libgomp's pool without its threads, and would wait for them for ever.
+// omp_pause_hard would hang with libomp.
+const int fork_handler =
+    pthread_atfork([] { omp_pause_resource_all(omp_pause_soft); }, nullptr, nullptr);
+
+template <class Work>
+void run_team(int threads, const Work& work) {
+  Team team;
+#pragma omp parallel num_threads(threads)
+  {
+    own_team = &team;
+    is_worker = omp_get_thread_num() != 0;
+    try {
+      work(team.next);
+    } catch (...) {
+      if (!team.stopped.exchange(true)) team.error = std::current_exception();
+    }
+    own_team = nullptr;
+    is_worker = false;
+  }
+  if (team.error) std::rethrow_exception(team.error);
+}
+#endif
+
+}  // namespace
+
+void set_num_threads(int count) {
+  require(count >= 0 && count <= max_threads, "the number of threads is ", count, "; use 1 to ",
+          max_threads, ", or 0 for the default");
+  chosen_threads = count;
+}
+
+int num_threads() {
+#ifdef _OPENMP
+  const int chosen = chosen_threads;
+  return chosen > 0 ? chosen : omp_get_max_threads();
+#else
+  return 1;
+#endif
+}
+
+void set_interrupt_check(void (*check)()) { interrupt_check = check; }
+
+void detail::parallel_ranges(Index count, double nanoseconds, const void* body,
+                             void (*run)(const void*, Index, Index)) {
+  const auto items = static_cast<double>(count);
+  const double useful = std::min(items, items * nanoseconds / least_nanoseconds_a_thread);
+  if (useful < 1) {
+    run(body, 0, count);
+    return;
+  }
+  const int threads =
+      own_team != nullptr ? 1 : static_cast<int>(std::min<double>(useful, num_threads()));
+  const auto chunk = static_cast<Index>(
+      std::max(1.0, std::min(chunk_nanoseconds / nanoseconds, items / (8.0 * threads))));
+  const auto work = [&](std::atomic<Index>& next) {
+    for (Index begin = next.fetch_add(chunk); begin < count; begin = next.fetch_add(chunk)) {
+      poll();
+      run(body, begin, std::min(count, begin + chunk));
+    }
+  };
+#ifdef _OPENMP
+  if (threads > 1) {
+    run_team(threads, work);
+    return;
+  }
+#endif
+  std::atomic<Index> next{0};
+  work(next);
+}
+
+}  // namespace texgeo
