@@ -15,6 +15,10 @@ inline constexpr int max_threads = 1024;
 void set_num_threads(int count);
 int num_threads();
 
+/// Keeps calls from this thread on this thread, for callers that run a pool of their own.
+/// Returns the previous setting.
+bool set_serial(bool serial);
+
 /// Sets a function that long calls run on their calling thread about 20 times a second. It stops
 /// the call by throwing, and the caller receives that exception. Null removes it.
 void set_interrupt_check(void (*check)());

@@ -9,6 +9,7 @@
 #include <atomic>
 #include <chrono>
 #include <exception>
+#include <utility>
 
 #include "runtime/check.hpp"
 #include "texgeo/runtime.hpp"
@@ -34,6 +35,7 @@ struct Stopped : std::exception {};
 
 thread_local Team* own_team = nullptr;
 thread_local bool is_worker = false;
+thread_local bool is_serial = false;
 
 void poll() {
   if (own_team != nullptr && own_team->stopped.load(std::memory_order_relaxed)) throw Stopped{};
@@ -81,12 +83,14 @@ void set_num_threads(int count) {
 
 int num_threads() {
 #ifdef _OPENMP
-  const int chosen = chosen_threads;
+  const int chosen = is_serial ? 1 : chosen_threads.load();
   return chosen > 0 ? chosen : omp_get_max_threads();
 #else
   return 1;
 #endif
 }
+
+bool set_serial(bool serial) { return std::exchange(is_serial, serial); }
 
 void set_interrupt_check(void (*check)()) { interrupt_check = check; }
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Array: TypeAlias = NDArray[Any]
-Images: TypeAlias = ArrayLike | Iterable[Any]
+Images: TypeAlias = "ArrayLike | Iterable[Any] | Batch"
 
 _NATIVE_TYPES = frozenset(np.dtype(code) for code in "BbHhIiLlQqfd")
 _CODED_MODES = frozenset({"P", "PA", "CMYK", "YCbCr", "HSV", "LAB", "RGBX", "RGBa"})

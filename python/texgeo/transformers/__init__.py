@@ -1,0 +1,1 @@
+"""Estimators that describe images, or turn one description into another."""
