@@ -1,0 +1,1 @@
+"""Learning curves and their plots, on images in memory."""

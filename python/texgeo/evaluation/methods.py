@@ -1,0 +1,62 @@
+"""The classifiers and descriptors that have a name at the command line."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import texgeo
+
+
+def _pipeline(*steps: Any) -> Any:
+    from sklearn.pipeline import make_pipeline
+
+    return make_pipeline(*steps)
+
+
+METHODS: dict[str, Callable[[], Any]] = {
+    "texture": lambda: texgeo.TextureClassifier(),
+    "sirv": lambda: _pipeline(texgeo.WaveletSIRV(), texgeo.IntrinsicPriorClassifier()),
+    "ggd": lambda: _pipeline(texgeo.WaveletGGD(), texgeo.IntrinsicPriorClassifier()),
+    "tangent-kernel": lambda: _pipeline(
+        texgeo.Cooccurrence(), texgeo.NormalizeGain(), texgeo.TangentKernelSVC()
+    ),
+}
+DESCRIPTORS: dict[str, Callable[[], Any]] = {
+    "haralick": lambda: texgeo.HaralickFeatures(),
+    "patterns": lambda: texgeo.LocalBinaryPatterns(),
+    "ggd": lambda: texgeo.WaveletGGD(),
+    "sirv": lambda: texgeo.WaveletSIRV(),
+    "cooccurrence": lambda: texgeo.Cooccurrence(),
+}
+
+
+def make_estimators(
+    choices: Mapping[str, Any],
+    known: Mapping[str, Callable[[], Any]],
+    parameters: Mapping[str, Any] | None = None,
+    seed: int = 0,
+) -> dict[str, Any]:
+    """Return a fresh estimator for each choice, which is a name in ``known`` or an estimator.
+
+    Each of ``parameters`` is set on every step that has it. Named choices take ``seed``.
+    """
+    from sklearn.base import clone
+
+    parameters = parameters or {}
+    estimators, accepted = {}, set()
+    for name, choice in choices.items():
+        if isinstance(choice, str) and choice not in known:
+            raise ValueError(f"{choice!r} is not one of {', '.join(known)}")
+        estimator = known[choice]() if isinstance(choice, str) else clone(choice)
+        wanted = {"random_state": seed, **parameters} if isinstance(choice, str) else parameters
+        for _, step in getattr(estimator, "steps", [(name, estimator)]):
+            own = step.get_params(deep=False) if hasattr(step, "get_params") else {}
+            accepted.update(own)
+            if settings := {key: wanted[key] for key in own if key in wanted}:
+                step.set_params(**settings)
+        estimators[name] = estimator
+    if unknown := sorted(set(parameters) - accepted):
+        raise ValueError(
+            f"{unknown[0]!r} is not a parameter of {', '.join(choices)}; "
+            f"choose from {', '.join(sorted(accepted))}"
+        )
+    return estimators

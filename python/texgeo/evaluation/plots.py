@@ -1,0 +1,101 @@
+"""Plots of an evaluation. Each draws on the axes given, or on new ones, and returns them."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.patches import Ellipse
+from numpy.typing import ArrayLike
+from sklearn.decomposition import PCA
+
+import texgeo
+from texgeo.evaluation.curves import LearningCurve
+
+_MOST_NAMES = 60
+
+
+def plot_learning_curves(curves: Mapping[str, LearningCurve], ax: Axes | None = None) -> Axes:
+    """Draw mean kappa against training size, in a band of one standard deviation."""
+    ax = _axes(ax)
+    lines = []
+    for curve in curves.values():
+        mean, deviation = curve.kappa.mean(axis=1), curve.kappa.std(axis=1)
+        lines += ax.plot(curve.train_sizes, mean, marker="o")
+        band = (mean - deviation, np.minimum(mean + deviation, 1))
+        ax.fill_between(curve.train_sizes, *band, color=lines[-1].get_color(), alpha=0.15, lw=0)
+    sizes = sorted({size for curve in curves.values() for size in curve.train_sizes})
+    ax.set(xscale="log", xlabel="training samples a class", ylabel="kappa")
+    ax.set_xticks(sizes, [str(size) for size in sizes])
+    ax.minorticks_off()
+    ax.grid(alpha=0.3)
+    for text in ax.legend(lines, as_plain(curves)).get_texts():
+        text.set_parse_math(False)
+    return ax
+
+
+def plot_confusion(curve: LearningCurve, ax: Axes | None = None) -> Axes:
+    """Draw the share of each true class (rows) that went to each class, at the largest size."""
+    ax = _axes(ax)
+    counts = curve.confusion
+    shares = counts / counts.sum(axis=1, keepdims=True)
+    picture = ax.imshow(shares, cmap="Blues", vmin=0, vmax=1)
+    ax.figure.colorbar(picture, ax=ax, label="share of the true class", shrink=0.7)
+    ax.set(xlabel="predicted class", ylabel="true class")
+    if len(shares) <= _MOST_NAMES:
+        names = as_plain(curve.classes)
+        style: dict[str, Any] = {"parse_math": False, "fontsize": 9 if len(names) <= 20 else 7}
+        ax.set_xticks(range(len(names)), names, rotation=90, **style)
+        ax.set_yticks(range(len(names)), names, **style)
+    if len(shares) <= 15:
+        for row, column in np.argwhere(shares >= 0.005):
+            share = shares[row, column]
+            colour = "white" if share > 0.5 else "black"
+            ax.text(column, row, f"{share:.0%}", ha="center", va="center", color=colour, size=8)
+    return ax
+
+
+def plot_class_spread(descriptions: ArrayLike, labels: ArrayLike, ax: Axes | None = None) -> Axes:
+    """Draw each class around its centroid, on the two principal axes of all samples.
+
+    ``descriptions`` are vectors, or signatures, which are mapped to their tangent space first.
+    The ellipses lie at one standard deviation.
+    """
+    ax = _axes(ax)
+    vectors = np.asarray(descriptions)
+    if vectors.dtype.names:
+        vectors = texgeo.TangentSpace().fit_transform(vectors)
+    with np.errstate(invalid="ignore"):  # Equal samples have no share of variance to explain.
+        points = PCA(2, random_state=0).fit_transform(vectors.reshape(len(vectors), -1))
+    classes, codes = np.unique(np.asarray(labels), return_inverse=True)
+    palette = colormaps["tab10" if len(classes) <= 10 else "tab20"]
+    for code, name in enumerate(as_plain(classes)):
+        own, colour = points[codes == code], palette(code % palette.N)
+        centre = tuple(own.mean(axis=0))
+        variances, directions = np.linalg.eigh(np.cov(own.T, ddof=0))
+        width, height = 2 * np.sqrt(np.maximum(variances, 0))
+        angle = np.degrees(np.arctan2(directions[1, 0], directions[0, 0]))
+        ax.scatter(*own.T, s=8, color=colour, alpha=0.6, linewidths=0)
+        ax.add_patch(Ellipse(centre, width, height, angle=angle, color=colour, alpha=0.2))
+        ax.scatter(*centre, marker="X", s=50, color=colour, edgecolors="black", zorder=3)
+        if len(classes) <= _MOST_NAMES:
+            ax.annotate(
+                name, centre, (5, 4), textcoords="offset points", fontsize=8, parse_math=False
+            )
+    ax.set(xlabel="first principal axis", ylabel="second principal axis")
+    return ax
+
+
+def as_plain(names: Iterable[Any]) -> list[str]:
+    """Return names as short, printable text."""
+    texts = ("".join(c if c.isprintable() else "?" for c in str(name)) for name in names)
+    return [text if len(text) <= 32 else f"{text[:31]}…" for text in texts]
+
+
+def _axes(ax: Axes | None) -> Axes:
+    if ax is not None:
+        return ax
+    from matplotlib import pyplot
+
+    return pyplot.subplots(layout="constrained")[1]

@@ -1,0 +1,90 @@
+"""Divides a method into the part that describes an image and the part that learns."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial, reduce
+from typing import Any, TypeVar
+
+import joblib
+import numpy as np
+from sklearn.base import clone
+from sklearn.pipeline import Pipeline
+
+from texgeo.arrays.images import Array
+from texgeo.transformers.base import ImageTransformer
+
+T = TypeVar("T")
+
+_CHUNK_BYTES = 2**24
+_CHUNK_IMAGES = 512
+
+
+@dataclass(frozen=True)
+class Stages:
+    """A method as ``learner(describe(images))``, where `describe` depends on no training set."""
+
+    describe: Callable[[list[Array]], Array]
+    learner: Any
+    """The method's own object, or its own later steps: fitting this fits the method."""
+    key: str
+    """Equal for methods that describe images in the same way."""
+
+
+def split_method(method: Any) -> Stages:
+    """Find the longest start of ``method`` that learns nothing."""
+    steps = [step for _, step in method.steps] if isinstance(method, Pipeline) else [method]
+    count = 0
+    while isinstance(steps[count], ImageTransformer) and not steps[count]._learns():
+        count += 1
+        if count == len(steps):
+            raise TypeError(f"{method} is not a classifier; end the pipeline with one")
+    learner = steps[count] if count == len(steps) - 1 else method[count:]
+    if count:
+        fixed = steps[:count]
+        return Stages(partial(_transform, fixed), learner, joblib.hash(clone(fixed)))
+    if hasattr(learner, "describe"):
+        describe = partial(learner.describe, training=True)
+        return Stages(describe, learner, joblib.hash(clone(learner)))
+    return Stages(_keep, learner, "")
+
+
+def chunks(items: Iterable[T], image: Callable[[T], Any]) -> Iterator[list[T]]:
+    """Gather ``items`` into lists whose images are enough for all threads, yet bounded."""
+    chunk: list[T] = []
+    size = 0
+    for item in items:
+        chunk.append(item)
+        size += getattr(image(item), "nbytes", 0)
+        if size >= _CHUNK_BYTES or len(chunk) == _CHUNK_IMAGES:
+            yield chunk
+            chunk, size = [], 0
+    if chunk:
+        yield chunk
+
+
+class Descriptions:
+    """Collects what several methods make of a stream of images, doing shared work once."""
+
+    def __init__(self, methods: Iterable[Any]) -> None:
+        stages = list(map(split_method, methods))
+        self._describers = {stage.key: stage.describe for stage in stages}
+        self._parts: dict[str, list[Array]] = {key: [] for key in self._describers}
+
+    def add(self, images: Sequence[Any]) -> None:
+        for key, describe in self._describers.items():
+            self._parts[key].append(describe(list(images)))
+
+    def of(self, stages: Stages) -> Array:
+        """Return one row for each image added."""
+        parts = self._parts[stages.key]
+        if len(parts) != 1:
+            parts[:] = [np.concatenate(parts)]
+        return parts[0]
+
+
+def _transform(steps: list[Any], images: list[Array]) -> Array:
+    return reduce(lambda data, step: step.transform(data), steps, images)  # type: ignore[return-value]
+
+
+def _keep(images: list[Array]) -> Array:
+    return np.fromiter(images, object, len(images))

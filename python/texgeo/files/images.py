@@ -1,0 +1,225 @@
+"""Reads and writes one image file.
+
+OpenCV decodes photographs, since it keeps 16-bit colour; tifffile decodes TIFF, since it keeps
+any sample type and number of bands.
+"""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+import tifffile
+from PIL import Image
+from tifffile import EXTRASAMPLE, PHOTOMETRIC
+
+from texgeo.arrays.images import Array, as_numbers
+from texgeo.files.atomic import PathLike, atomic_output
+
+MAX_VALUES = 2**30
+TIFF_SUFFIXES = (".tif", ".tiff")
+IMAGE_SUFFIXES = frozenset(
+    {".png", ".jpg", ".jpeg", ".jfif", ".bmp", ".pbm", ".pgm", ".ppm", ".pnm", ".webp", ".gif"}
+    | {".jp2", ".avif", ".npy", *TIFF_SUFFIXES}
+)
+_EXIF_ORIENTATION = 274
+_MAX_COLOURS = 255
+
+
+def read_image(path: PathLike, *, band: int | None = None) -> Array:
+    """Return the image in a file as a viewer shows it, at its full depth.
+
+    The result is ``(h, w)`` or ``(h, w, channels)``, with colours in RGB order and alpha last.
+    A TIFF's nodata pixels are masked. ``band``, counted from 1, picks one channel.
+    A file that cannot be decoded raises a ValueError that names it.
+    """
+    with naming(path):
+        pixels, alpha = _decode(Path(path), indices=False)
+        bands = np.atleast_3d(pixels).shape[2] - alpha
+        if band is not None:
+            check_band(band, bands)
+            chosen = np.atleast_3d(pixels)[..., band - 1]
+            return np.ma.masked_where(pixels[..., -1] == 0, chosen) if alpha else chosen
+        if alpha and bands not in (1, 3):
+            return np.ma.masked_where(pixels[..., -1] == 0, pixels[..., :-1].mean(axis=-1))
+        # The array functions would take the last of 2 or 4 bands for alpha.
+        return pixels.mean(axis=-1) if bands in (2, 4) else pixels
+
+
+def read_labels(path: PathLike) -> Array:
+    """Return the ``(h, w)`` integers of a label image; transparent and nodata pixels are 0.
+
+    Grey values and palette indices are the labels. Other colours count from 1 in RGB order,
+    with black as 0.
+    """
+    with naming(path):
+        if Path(path).suffix.lower() in (".jpg", ".jpeg", ".jfif"):
+            raise ValueError("JPEG blurs labels; save the label image as PNG or TIFF")
+        pixels, alpha = _decode(Path(path), indices=True)
+        pixels = as_labels(np.atleast_3d(pixels))
+        if alpha:
+            pixels = pixels[..., :-1] * (pixels[..., -1:] != 0)
+        if (pixels == pixels[..., :1]).all():
+            return pixels[..., 0]
+        painted = pixels.any(axis=-1)
+        colours, numbers = np.unique(pixels[painted], axis=0, return_inverse=True)
+        if len(colours) > _MAX_COLOURS:
+            raise ValueError(
+                f"{len(colours)} colours are too many for labels (at most {_MAX_COLOURS}); paint "
+                "with a hard pencil on an empty layer, or save grey values"
+            )
+        labels = np.zeros(painted.shape, np.uint8)
+        labels[painted] = numbers.ravel() + 1
+        return labels
+
+
+def write_image(path: PathLike, pixels: Array) -> None:
+    """Write ``(h, w)`` or ``(h, w, bands)`` values exactly, as TIFF, ``.npy`` or grey PNG."""
+    suffix = Path(path).suffix.lower()
+    with atomic_output(path) as draft, draft.open("wb") as file:
+        if suffix == ".npy":
+            np.save(file, pixels)
+        elif suffix in TIFF_SUFFIXES:
+            planes = "contig" if pixels.ndim == 3 else None
+            tifffile.imwrite(file, pixels, photometric="minisblack", planarconfig=planes)
+        elif suffix == ".png" and pixels.ndim == 2 and pixels.dtype in (np.uint8, np.uint16):
+            Image.fromarray(pixels).save(file, "PNG")
+        else:
+            raise ValueError(f"{path} cannot hold these {pixels.dtype} values; use .tif or .npy")
+
+
+def as_labels(pixels: Array) -> Array:
+    """Return ``pixels`` as integers, with 0 where they are masked or NaN."""
+    pixels = np.ma.filled(pixels, 0)
+    if pixels.dtype.kind != "f":
+        return pixels
+    pixels = np.nan_to_num(pixels, nan=0)
+    if (pixels % 1).any() or (abs(pixels) > 2**53).any():
+        raise ValueError("labels must be whole numbers; resample them by nearest neighbour")
+    return pixels.astype(np.int64)
+
+
+def check_band(band: int, bands: int) -> None:
+    if not 1 <= band <= bands:
+        raise ValueError(f"there is no band {band}; choose one from 1 to {bands}")
+
+
+def silence_decoders() -> None:
+    """Stop the decoders from printing what `read_image` raises anyway."""
+    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
+    logging.getLogger("tifffile").setLevel(logging.CRITICAL)
+
+
+@contextmanager
+def naming(path: PathLike) -> Iterator[None]:
+    """Turn whatever a decoder raises on a damaged file into a ValueError that names the file."""
+    try:
+        yield
+    except Exception as error:
+        if isinstance(error, OSError) and error.filename:
+            raise
+        cause = error if type(error) is ValueError else f"the file is damaged ({error})"
+        raise ValueError(f"{path}: {cause}") from error
+
+
+def _decode(path: Path, *, indices: bool) -> tuple[Array, bool]:
+    """Return the pixels, and whether their last channel is alpha."""
+    if path.stat().st_size == 0:
+        raise ValueError("the file is empty; replace or remove it")
+    suffix = path.suffix.lower()
+    if suffix in TIFF_SUFFIXES:
+        pixels, alpha = _decode_tiff(path, indices)
+    else:
+        if suffix == ".npy":
+            pixels = np.array(np.lib.format.open_memmap(path, mode="r"))
+        else:
+            pixels = _decode_indices(path) if indices else _decode_photograph(path)
+        alpha = pixels.ndim == 3 and pixels.shape[2] in (2, 4)
+    if pixels.ndim not in (2, 3) or pixels.size == 0 or pixels.dtype.kind not in "biuf":
+        raise ValueError(
+            f"{pixels.dtype} values of shape {pixels.shape} are not an image; "
+            "save real numbers as (h, w) or (h, w, channels)"
+        )
+    return (pixels if np.ma.isMaskedArray(pixels) else as_numbers(pixels, "image")), alpha
+
+
+def _decode_photograph(path: Path) -> Array:
+    encoded = np.frombuffer(path.read_bytes(), np.uint8)
+    try:
+        pixels, kinds, metadata = cv2.imdecodeWithMetadata(encoded, cv2.IMREAD_UNCHANGED)
+    except cv2.error as error:
+        raise ValueError(
+            f"the header is damaged, or claims more than the limit of {MAX_VALUES:,} pixels"
+        ) from error
+    if pixels is None:
+        raise ValueError("the file is truncated or not an image; replace or remove it")
+    if pixels.ndim == 3 and pixels.shape[2] >= 3:
+        bgr, pixels = pixels, np.empty_like(pixels)
+        cv2.mixChannels([bgr], [pixels], [0, 2, 1, 1, 2, 0, 3, 3][: 2 * bgr.shape[2]])
+    for kind, block in zip(np.ravel(kinds), metadata, strict=True):
+        if kind == cv2.IMAGE_METADATA_EXIF:
+            exif = Image.Exif()
+            exif.load(block.tobytes())
+            pixels = _upright(pixels, exif.get(_EXIF_ORIENTATION, 1))
+    return pixels
+
+
+def _decode_indices(path: Path) -> Array:
+    with Image.open(path) as image:
+        if image.mode not in ("P", "1"):
+            return _decode_photograph(path)
+        indices = np.asarray(image, np.uint8)
+        if "transparency" in image.info:
+            indices = indices * (np.asarray(image.convert("RGBA"))[..., 3] != 0)
+        return _upright(indices, image.getexif().get(_EXIF_ORIENTATION, 1))
+
+
+def _decode_tiff(path: Path, indices: bool) -> tuple[Array, bool]:
+    with tifffile.TiffFile(path) as tiff:
+        page: Any = tiff.pages.first
+        if page.size > MAX_VALUES:
+            raise ValueError(
+                f"{page.size:,} values are over the limit of {MAX_VALUES:,} for an image read "
+                "whole; `texgeo map` and `texgeo segment` read by windows with the geo extra"
+            )
+        if page.imagedepth > 1 or (tiff.pages.is_multipage and tiff.series[0].size > page.size):
+            raise ValueError("the file holds a stack of images; save one image a file")
+        pixels = as_numbers(page.asarray(maxworkers=1), "the image")
+        if page.axes[0] == "S":
+            pixels = np.moveaxis(pixels, 0, -1)
+        missing = pixels == page.nodata if "GDAL_NODATA" in page.tags else None
+        if not indices:
+            pixels = _tiff_colours(pixels, page)
+        if missing is not None:
+            missing = np.atleast_3d(missing).all(axis=-1, keepdims=True)
+            missing = np.broadcast_to(missing, np.atleast_3d(pixels).shape)
+            pixels = np.ma.masked_array(pixels, missing.reshape(pixels.shape).copy())
+        alpha = bool(page.extrasamples) and page.extrasamples[-1] != EXTRASAMPLE.UNSPECIFIED
+        return _upright(pixels, page.tags.valueof("Orientation", 1)), alpha
+
+
+def _tiff_colours(pixels: Array, page: Any) -> Array:
+    """Turn palette indices, inks and inverted greys into light."""
+    if page.photometric in (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.RGB) or (
+        page.photometric == PHOTOMETRIC.YCBCR and page.compression == tifffile.COMPRESSION.JPEG
+    ):
+        return pixels
+    white = 1 if pixels.dtype.kind == "f" else 2**page.bitspersample - 1
+    if page.photometric == PHOTOMETRIC.PALETTE and pixels.ndim == 2:
+        return (page.colormap.T >> (8 if page.colormap.max() > 255 else 0)).astype("u1")[pixels]
+    if page.photometric == PHOTOMETRIC.MINISWHITE and not page.extrasamples:
+        return white - pixels
+    if page.photometric == PHOTOMETRIC.SEPARATED and page.samplesperpixel == 4:
+        return ((white - pixels[..., :3]) * (1 - pixels[..., 3:] / white)).astype(pixels.dtype)
+    raise ValueError(f"the colour space {page.photometric!r} is not read; save it as RGB or grey")
+
+
+def _upright(pixels: Array, orientation: int) -> Array:
+    """Apply an EXIF orientation."""
+    if orientation in (5, 6, 7, 8):
+        pixels = pixels.swapaxes(0, 1)
+    rows, columns = (-1 if orientation in flips else 1 for flips in ((3, 4, 7, 8), (2, 3, 6, 7)))
+    return pixels[::rows, ::columns]

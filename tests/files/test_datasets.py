@@ -1,0 +1,90 @@
+import csv
+import json
+
+import pytest
+
+from texgeo import find_images, read_dataset, write_table
+
+ROWS = [("007/a b.png", "007"), ("NA/deep/b.PNG", "NA"), ("été/c.jpg", "été")]
+CLEAN = "path,label\n" + "".join(f"{path},{label}\n" for path, label in ROWS)
+
+
+@pytest.fixture
+def folder(tmp_path):
+    junk = [".DS_Store", "007/Thumbs.db", "007/._a.png", "NA/notes.txt", "__MACOSX/007/a.png"]
+    for name in [*dict(ROWS), *junk, ".cache/x.png"]:
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).touch()
+    return tmp_path
+
+
+def test_only_images_are_found_in_a_stable_order(folder):
+    (folder / "NA/loop").symlink_to(folder)
+    assert find_images(folder) == [folder / path for path, _ in ROWS]
+    assert read_dataset(folder).labels == ["007", "NA", "été"]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN.encode(),
+        CLEAN.encode("utf-8-sig"),
+        CLEAN.encode("cp1252"),
+        CLEAN.replace(",", "\t").encode("utf-16"),
+        CLEAN.replace(",", ";").replace("\n", "\r\n").encode(),
+        CLEAN.replace("\n", "\r").encode(),
+        CLEAN.replace("\n", "\n\n,\n").encode(),
+        CLEAN.replace(",", " , ").encode(),
+        CLEAN.replace("/", "\\").encode(),
+        CLEAN.replace("path,label", "File Name,CLASS").encode(),
+        CLEAN.replace("deep/b.PNG", "Deep/B.png").encode(),
+        CLEAN.replace("é", "e\u0301").encode(),
+        f"sep=,\nMy photographs\n\n{CLEAN}".encode(),
+        "\n".join(["label,n,path", *(f'"{b}",1,"{a}"' for a, b in ROWS[::-1] * 2)]).encode(),
+    ],
+)
+def test_tables_as_spreadsheets_save_them(folder, content):
+    (folder / "labels.csv").write_bytes(content)
+    assert read_dataset(folder / "labels.csv") == read_dataset(folder)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "no header"),
+        (CLEAN.removeprefix("path,label\n"), "no header"),
+        (CLEAN + "gone.png,x", "line 5: there is no file 'gone.png'"),
+        (CLEAN + "007/a b.png,8", "both '007' and '8'"),
+        (CLEAN + "007/a b.png,", "label is empty"),
+        (CLEAN + "007/a b.png,red,dark", "more cells"),
+        ("path,label\n007/a b.png,007", "at least two"),
+    ],
+)
+def test_faulty_tables_name_the_cause(folder, content, message):
+    (folder / "labels.csv").write_text(content, encoding="utf-8")
+    with pytest.raises(ValueError, match=message):
+        read_dataset(folder / "labels.csv")
+
+
+def test_images_outside_class_folders(folder):
+    (folder / "loose.png").touch()
+    with pytest.warns(UserWarning, match="loose.png"):
+        assert len(read_dataset(folder).paths) == 3
+    (folder / "007/b.png").touch()
+    with pytest.raises(ValueError, match="no sub-folders"):
+        read_dataset(folder / "007")
+    assert read_dataset(folder / "007", file_classes=True).labels == ["a b", "b"]
+
+
+def test_formulas_stay_text_in_csv_and_read_back(folder):
+    labels = ["=1+1", "'@x", "-1"]
+    rows = [{"path": path, "label": label} for (path, _), label in zip(ROWS, labels, strict=True)]
+    write_table(rows, folder / "out.csv")
+    with (folder / "out.csv").open(encoding="utf-8") as file:
+        assert [row["label"] for row in csv.DictReader(file)] == ["'=1+1", "''@x", "-1"]
+    assert read_dataset(folder / "out.csv").labels == sorted(labels)
+
+
+def test_json_has_null_for_nan(tmp_path):
+    write_table([{"label": "=1", "value": float("nan")}], tmp_path / "out.json")
+    assert json.loads((tmp_path / "out.json").read_text()) == [{"label": "=1", "value": None}]

@@ -1,0 +1,156 @@
+import io
+import struct
+import zlib
+
+import imagecodecs
+import numpy as np
+import pytest
+import tifffile
+from numpy.testing import assert_allclose, assert_array_equal
+from PIL import Image, ImageOps
+
+from texgeo import read_image, read_labels, write_image
+
+
+@pytest.fixture
+def deep(rng):
+    return rng.integers(0, 2**16, (20, 30, 3), dtype=np.uint16)
+
+
+@pytest.fixture
+def colour(deep):
+    return (deep >> 8).astype(np.uint8)
+
+
+@pytest.mark.parametrize(
+    "name", ["a.png", "a.PNG", "a.TIFF", "a.bmp", "a.ppm", "a.webp", "é ü.png"]
+)
+def test_lossless_formats_are_exact(tmp_path, colour, name):
+    Image.fromarray(colour).save(tmp_path / name, lossless=True)
+    assert_array_equal(read_image(tmp_path / name), colour, strict=True)
+
+
+@pytest.mark.parametrize("suffix", [".png", ".pgm", ".tif", ".bmp"])
+def test_grey_stays_two_dimensional(tmp_path, colour, suffix):
+    Image.fromarray(colour[..., 0]).save(tmp_path / f"a{suffix}")
+    assert_array_equal(read_image(tmp_path / f"a{suffix}"), colour[..., 0], strict=True)
+
+
+@pytest.mark.parametrize("channels", [0, slice(None)])
+def test_sixteen_bits_keep_their_depth(tmp_path, deep, channels):
+    pixels = deep[..., channels].copy()
+    (tmp_path / "a.png").write_bytes(imagecodecs.png_encode(pixels))
+    header = b"P%d 30 20 65535\n" % (3 + pixels.ndim)
+    (tmp_path / "a.pnm").write_bytes(header + pixels.astype(">u2").tobytes())
+    tifffile.imwrite(tmp_path / "a.tif", pixels, compression="lzw", byteorder=">")
+    np.save(tmp_path / "a.npy", pixels.astype(">u2"))
+    for path in tmp_path.iterdir():
+        assert_array_equal(read_image(path), pixels, strict=True)
+
+
+@pytest.mark.parametrize("dtype", ["f2", "f4", "f8", "i2", "i4"])
+def test_tiff_sample_types(tmp_path, rng, dtype):
+    pixels = (100 * rng.normal(size=(9, 11))).astype(dtype)
+    tifffile.imwrite(tmp_path / "a.tif", pixels, byteorder=">")
+    assert_array_equal(read_image(tmp_path / "a.tif"), pixels)
+
+
+@pytest.mark.parametrize("bands", [2, 4, 6])
+def test_bands_are_not_taken_for_alpha(tmp_path, rng, bands):
+    planes = rng.integers(0, 3, (bands, 9, 11), dtype=np.uint16)
+    path = tmp_path / "a.tif"
+    tifffile.imwrite(path, planes, photometric="minisblack", planarconfig="separate")
+    assert_allclose(np.atleast_3d(read_image(path)).mean(axis=-1), planes.mean(axis=0))
+    assert_array_equal(read_image(path, band=2), planes[1])
+    with pytest.raises(ValueError, match=f"from 1 to {bands}"):
+        read_image(path, band=7)
+
+
+@pytest.mark.parametrize("suffix", [".png", ".tif", ".bmp", ".gif"])
+def test_palettes_give_colours_but_label_images_give_indices(tmp_path, colour, suffix):
+    picture = Image.fromarray(colour).quantize(7)
+    picture.save(path := tmp_path / f"a{suffix}")
+    assert_array_equal(read_image(path)[..., :3], picture.convert("RGB"))
+    assert_array_equal(read_labels(path), picture)
+
+
+@pytest.mark.parametrize("suffix", [".jpg", ".tif"])
+@pytest.mark.parametrize("mode", ["CMYK", "RGB"])
+def test_inks_and_jpeg_give_colours(tmp_path, mode, suffix):
+    picture = Image.new("CMYK", (16, 16), (200, 30, 90, 60))
+    picture.convert(mode).save(tmp_path / f"a{suffix}")
+    assert_allclose(read_image(tmp_path / f"a{suffix}"), picture.convert("RGB"), atol=3)
+
+
+@pytest.mark.parametrize("suffix", [".jpg", ".png", ".tif", ".webp"])
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_exif_orientation(tmp_path, colour, suffix, orientation):
+    exif = Image.Exif()
+    exif[274] = orientation
+    Image.fromarray(colour).save(path := tmp_path / f"a{suffix}", exif=exif, lossless=True)
+    with Image.open(io.BytesIO(path.read_bytes())) as picture:
+        assert_allclose(read_image(path), ImageOps.exif_transpose(picture), atol=2)
+
+
+def test_alpha_nodata_and_inverted_grey(tmp_path, colour):
+    rgba = np.dstack([colour, colour[..., 0] // 128 * 255])
+    for name in ("a.png", "a.tif"):
+        Image.fromarray(rgba).save(tmp_path / name)
+        assert_array_equal(read_image(tmp_path / name), rgba)
+    grey = np.array([[0, -9999], [3, 4]], np.int16)
+    tifffile.imwrite(tmp_path / "b.tif", grey, extratags=[(42113, "s", 0, "-9999")])
+    assert read_image(tmp_path / "b.tif").tolist() == [[0, None], [3, 4]]
+    tifffile.imwrite(tmp_path / "c.tif", colour[..., 0], photometric="miniswhite")
+    assert_array_equal(read_image(tmp_path / "c.tif"), 255 - colour[..., 0])
+
+
+def test_painted_labels(tmp_path):
+    painted = np.array([[[9, 9, 9, 0], [255, 0, 0, 255], [0, 0, 255, 255]]], np.uint8)
+    Image.fromarray(painted).save(tmp_path / "a.png")
+    assert read_labels(tmp_path / "a.png").tolist() == [[0, 2, 1]]
+    Image.fromarray(np.array([[0, 7, 200]], np.uint8)).convert("RGB").save(tmp_path / "b.png")
+    assert read_labels(tmp_path / "b.png").tolist() == [[0, 7, 200]]
+    np.save(tmp_path / "c.npy", [[0.5, 1]])
+    with pytest.raises(ValueError, match="whole numbers"):
+        read_labels(tmp_path / "c.npy")
+
+
+@pytest.mark.parametrize("suffix", [".png", ".jpg", ".tif", ".bmp", ".ppm", ".webp", ".npy"])
+@pytest.mark.parametrize("share", [0, 0.01, 0.5, 0.9])
+def test_truncated_files_are_named(tmp_path, colour, suffix, share):
+    path = tmp_path / f"broken{suffix}"
+    np.save(path, colour) if suffix == ".npy" else Image.fromarray(colour).save(path)
+    path.write_bytes(path.read_bytes()[: int(share * path.stat().st_size)])
+    with pytest.raises(ValueError, match=f"broken{suffix}: "):
+        read_image(path)
+
+
+def test_huge_headers_are_refused(tmp_path, colour):
+    png = bytearray(imagecodecs.png_encode(colour))
+    png[16:24] = struct.pack(">II", 10**6, 10**6)
+    png[29:33] = struct.pack(">I", zlib.crc32(png[12:29]))
+    (tmp_path / "a.png").write_bytes(png)
+    (tmp_path / "a.pgm").write_bytes(b"P5 1000000 1000000 255\n0000")
+    tifffile.imwrite(tmp_path / "a.tif", colour)
+    with tifffile.TiffFile(tmp_path / "a.tif", mode="r+") as tiff:
+        for tag in ("ImageWidth", "ImageLength"):
+            tiff.pages.first.tags[tag].overwrite(10**6)
+    for path in tmp_path.iterdir():
+        for read in (read_image, read_labels):
+            with pytest.raises(ValueError, match="limit"):
+                read(path)
+
+
+def test_what_is_not_one_image_is_refused(tmp_path):
+    np.save(tmp_path / "a.npy", np.array([{}], object))
+    np.save(tmp_path / "b.npy", np.zeros(5))
+    tifffile.imwrite(tmp_path / "c.tif", np.zeros((5, 8, 8), np.uint8))
+    for path in tmp_path.iterdir():
+        with pytest.raises(ValueError, match=path.name):
+            read_image(path)
+
+
+@pytest.mark.parametrize("suffix", [".png", ".tif", ".npy"])
+def test_written_images_read_back(tmp_path, deep, suffix):
+    write_image(tmp_path / f"a{suffix}", deep[..., 0])
+    assert_array_equal(read_image(tmp_path / f"a{suffix}"), deep[..., 0], strict=True)
