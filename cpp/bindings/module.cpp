@@ -2,8 +2,12 @@
 
 namespace texgeo::bindings {
 
+void bind_cooccurrence(pybind11::module_& module);
 void bind_runtime(pybind11::module_& module);
 
-PYBIND11_MODULE(_core, module) { bind_runtime(module); }
+PYBIND11_MODULE(_core, module) {
+  bind_runtime(module);
+  bind_cooccurrence(module);
+}
 
 }  // namespace texgeo::bindings

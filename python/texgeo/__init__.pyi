@@ -1,7 +1,13 @@
+from .arrays.histograms import gain_tangent as gain_tangent
+from .arrays.maps import haralick_map as haralick_map
+from .arrays.maps import haralick_regions as haralick_regions
+from .arrays.matrices import cooccurrence as cooccurrence
+from .arrays.matrices import haralick as haralick
 from .arrays.runtime import __version__ as __version__
 from .arrays.runtime import get_config as get_config
 from .arrays.runtime import set_num_threads as set_num_threads
 from .arrays.runtime import show_config as show_config
+from .classifiers.tangent_kernel import TangentKernelSVC as TangentKernelSVC
 from .evaluation.curves import LearningCurve as LearningCurve
 from .evaluation.curves import learning_curves as learning_curves
 from .evaluation.curves import summarize_curves as summarize_curves
@@ -26,3 +32,6 @@ from .files.models import load as load
 from .files.models import save as save
 from .files.report import write_report as write_report
 from .files.tables import write_table as write_table
+from .transformers.cooccurrence import Cooccurrence as Cooccurrence
+from .transformers.cooccurrence import HaralickFeatures as HaralickFeatures
+from .transformers.gain import NormalizeGain as NormalizeGain
