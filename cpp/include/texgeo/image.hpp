@@ -69,6 +69,9 @@ struct Image {
 
 using Images = std::span<const Image>;
 
+/// Whether large areas of one value, such as saturation, are left out like masked pixels.
+enum class FlatAreas : std::uint8_t { keep, leave_out };
+
 /// A view of contiguous rows with interleaved channels.
 template <class T>
 Image view(const T* pixels, Index rows, Index cols, Index channels = 1) {

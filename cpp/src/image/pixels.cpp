@@ -1,17 +1,11 @@
 #include "image/pixels.hpp"
 
 #include <algorithm>
-#include <limits>
 
-#include "runtime/buffer.hpp"
 #include "runtime/check.hpp"
-#include "runtime/parallel.hpp"
 
 namespace texgeo {
 namespace {
-
-constexpr Summary no_values{std::numeric_limits<double>::infinity(),
-                            -std::numeric_limits<double>::infinity(), 0, 0};
 
 Summary merge(const Summary& a, const Summary& b) {
   return {std::min(a.low, b.low), std::max(a.high, b.high), a.sum + b.sum, a.count + b.count};
@@ -34,25 +28,11 @@ void check_images(Images images) {
 }
 
 Summary summarize(const Image& image) {
-  constexpr Index part_size = 32 * pixel_block;
   const auto& kernels = pixel_kernels();
-  const Index size = pixel_count(image);
-  const Index parts = ceil_div(size, part_size);
-  const Buffer<Summary> partial(parts);
-  parallel_for(parts, 0.3 * part_size, [&](Index part) {
-    const Buffer<double> grey(pixel_block);
-    const Index end = std::min(size, (part + 1) * part_size);
-    Summary summary = no_values;
-    for (Index first = part * part_size; first < end; first += pixel_block) {
-      const Index count = std::min(pixel_block, end - first);
-      kernels.read(image, first, count, grey.data());
-      summary = merge(summary, kernels.summarize(grey.data(), count));
-    }
-    partial[part] = summary;
-  });
-  Summary whole = no_values;
-  for (Index part = 0; part < parts; ++part) whole = merge(whole, partial[part]);
-  return whole;
+  const auto block = [&](const double* grey, Index, Index count) {
+    return kernels.summarize(grey, count);
+  };
+  return reduce_blocks(image, block, merge);
 }
 
 }  // namespace texgeo

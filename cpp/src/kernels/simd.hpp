@@ -7,6 +7,7 @@
 
 #include <cstdint>
 #include <type_traits>
+#include <utility>
 
 #include "texgeo/image.hpp"
 
@@ -64,6 +65,36 @@ inline Vec<T, Lanes> load_part(const T* from, Index count, T fill) {
   T padded[Lanes];
   for (int i = 0; i < Lanes; ++i) padded[i] = i < count ? from[i] : fill;
   return load<T, Lanes>(padded);
+}
+
+/// Stops the compiler from loading `value` again for each instruction that uses it.
+template <class V>
+inline V in_register(V value) {
+#ifdef __AVX2__
+  if constexpr (sizeof(V) >= 16) asm("" : "+v"(value));
+#endif
+  return value;
+}
+
+/// Stops the compiler from moving loads through `pointer` out of a loop, into too few registers.
+template <class T>
+inline T* opaque(T* pointer) {
+  asm volatile("" : "+r"(pointer));
+  return pointer;
+}
+
+/// The vector of value(0), value(1) and so on.
+template <class V, class Value>
+inline V make_vector(const Value& value) {
+  return [&]<int... Each>(std::integer_sequence<int, Each...>) {
+    return V{value(Each)...};
+  }(std::make_integer_sequence<int, lanes_of<V>>{});
+}
+
+/// Value `index` of each lane's own array.
+template <class T>
+inline Vec<T> gather(const T* const* arrays, Index index) {
+  return make_vector<Vec<T>>([&](int lane) { return arrays[lane][index]; });
 }
 
 template <class T>

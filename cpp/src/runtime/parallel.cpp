@@ -37,17 +37,6 @@ thread_local Team* own_team = nullptr;
 thread_local bool is_worker = false;
 thread_local bool is_serial = false;
 
-void poll() {
-  if (own_team != nullptr && own_team->stopped.load(std::memory_order_relaxed)) throw Stopped{};
-  const auto check = interrupt_check.load(std::memory_order_relaxed);
-  if (check == nullptr || is_worker) return;
-  thread_local std::chrono::steady_clock::time_point due;
-  if (const auto now = std::chrono::steady_clock::now(); now >= due) {
-    due = now + std::chrono::milliseconds(50);
-    check();
-  }
-}
-
 #ifdef _OPENMP
 // A child of fork inherits libgomp's pool without its threads, and would wait for them for ever.
 // omp_pause_hard would hang with libomp.
@@ -94,6 +83,17 @@ bool set_serial(bool serial) { return std::exchange(is_serial, serial); }
 
 void set_interrupt_check(void (*check)()) { interrupt_check = check; }
 
+void poll_interrupt() {
+  if (own_team != nullptr && own_team->stopped.load(std::memory_order_relaxed)) throw Stopped{};
+  const auto check = interrupt_check.load(std::memory_order_relaxed);
+  if (check == nullptr || is_worker) return;
+  thread_local std::chrono::steady_clock::time_point due;
+  if (const auto now = std::chrono::steady_clock::now(); now >= due) {
+    due = now + std::chrono::milliseconds(50);
+    check();
+  }
+}
+
 void detail::parallel_ranges(Index count, double nanoseconds, const void* body,
                              void (*run)(const void*, Index, Index)) {
   const auto items = static_cast<double>(count);
@@ -108,7 +108,7 @@ void detail::parallel_ranges(Index count, double nanoseconds, const void* body,
       std::max(1.0, std::min(chunk_nanoseconds / nanoseconds, items / (8.0 * threads))));
   const auto work = [&](std::atomic<Index>& next) {
     for (Index begin = next.fetch_add(chunk); begin < count; begin = next.fetch_add(chunk)) {
-      poll();
+      poll_interrupt();
       run(body, begin, std::min(count, begin + chunk));
     }
   };

@@ -1,6 +1,9 @@
 // The one parallel loop of the library.
 #pragma once
 
+#include <numeric>
+#include <vector>
+
 #include "texgeo/image.hpp"
 
 namespace texgeo {
@@ -9,6 +12,9 @@ namespace detail {
 void parallel_ranges(Index count, double nanoseconds, const void* body,
                      void (*run)(const void* body, Index begin, Index end));
 }
+
+/// Lets a long serial loop be interrupted. It costs about 30 ns.
+void poll_interrupt();
 
 /// Calls body(i) for each i in [0, count), in any order and on any thread.
 ///
@@ -24,6 +30,15 @@ void parallel_for(Index count, double nanoseconds, const Body& body) {
                             for (Index i = begin; i < end; ++i)
                               (*static_cast<const Body*>(erased))(i);
                           });
+}
+
+/// Folds part(i) for each i in [0, count) with `merge`, in order. The count is at least 1.
+template <class Part, class Merge>
+auto parallel_reduce(Index count, double nanoseconds, const Part& part, const Merge& merge) {
+  if (count == 1) return part(0);
+  std::vector<decltype(part(0))> results(count);
+  parallel_for(count, nanoseconds, [&](Index i) { results[i] = part(i); });
+  return std::accumulate(results.begin() + 1, results.end(), results[0], merge);
 }
 
 /// Calls body(i) for each image: small images side by side, then large ones in turn, so that the

@@ -143,7 +143,7 @@ def _stack(
             "is expected"
         )
     if valid is not None:
-        valid = valid.reshape(pixels.shape).all(axis=-1)
+        valid = np.asarray(valid.reshape(pixels.shape).all(axis=-1))
     if mask is not None:
         mask = np.ma.filled(mask, False).astype(bool, copy=False)
         if mask.shape not in (pixels.shape[1:-1], pixels.shape[:-1]):

@@ -1,0 +1,31 @@
+// Tyler's fixed point for vectors in working memory.
+#pragma once
+
+#include <vector>
+
+#include "kernels/scatter.hpp"
+
+namespace texgeo {
+
+struct TylerFit {
+  /// Row-major, on the scale of the norms that the last sweep left. Empty if no vector counts.
+  std::vector<double> scatter;
+  /// The vectors lie in a subspace, or so nearly that the scatter was regularised.
+  bool singular = false;
+};
+
+/// Iterates until the estimated error, as a Frobenius norm in whitened coordinates, is under
+/// `tolerance`. Threads share the parts.
+template <class T>
+TylerFit estimate_tyler(std::span<const Vectors<T>> parts, double tolerance);
+
+template <class T>
+const ScatterFunctions<T>& scatter_functions() {
+  if constexpr (std::is_same_v<T, float>) {
+    return scatter_kernels().floats;
+  } else {
+    return scatter_kernels().doubles;
+  }
+}
+
+}  // namespace texgeo

@@ -1,0 +1,56 @@
+#include <cmath>
+#include <numbers>
+
+#include "geometry/blocks.hpp"
+#include "runtime/buffer.hpp"
+#include "runtime/check.hpp"
+#include "runtime/parallel.hpp"
+#include "texgeo/geometry.hpp"
+
+namespace texgeo {
+
+Index tangent_size(const Layout& layout) {
+  return layout.subbands * (layout.dimension * (layout.dimension + 1) / 2 + 1);
+}
+
+void tangent_vectors(SignatureView signatures, SignatureView reference, std::span<double> vectors) {
+  check_signatures(signatures);
+  check_signatures(reference);
+  check_comparable(signatures.layout, reference.layout);
+  require(reference.size() == 1, "the reference holds ", reference.size(), " signatures; give one");
+  const Layout layout = signatures.layout;
+  const Index p = layout.dimension, size = tangent_size(layout), part = size / layout.subbands;
+  require(std::ssize(vectors) == signatures.size() * size, "the output needs ",
+          signatures.size() * size, " values");
+
+  const bool is_sirv = layout.family == Family::sirv;
+  const Buffer<double> whitenings(layout.subbands * p * p);
+  if (is_sirv) {
+    apply_spectral({SpectralFunction::inverse_sqrt, p, reference.record(0, 0), layout.record_size(),
+                    layout.subbands, nullptr, whitenings.data()});
+  }
+  constexpr Index group = max_block_lanes;
+  const auto cost = static_cast<double>(group * (20 + p * p * p));
+  parallel_for(ceil_div(signatures.size(), group) * layout.subbands, cost, [&](Index job) {
+    const Index first = job / layout.subbands * group, s = job % layout.subbands;
+    const Index count = std::min(group, signatures.size() - first);
+    const Buffer<double> logs(count * p * p);
+    if (is_sirv) {
+      apply_spectral({SpectralFunction::log, p, signatures.record(first, s), layout.signature_size(),
+                      count, whitenings.data() + s * p * p, logs.data()});
+    }
+    for (Index i = 0; i < count; ++i) {
+      const double *record = signatures.record(first + i, s), *origin = reference.record(0, s);
+      double* matrix = logs.data() + i * p * p;
+      if (!is_sirv) matrix[0] = std::log(record[0]) - std::log(origin[0]);
+      double* out = vectors.data() + (first + i) * size + s * part;
+      for (Index row = 0; row < p; ++row) {
+        *out++ = matrix[row * p + row];
+        for (Index col = row + 1; col < p; ++col) *out++ = std::numbers::sqrt2 * matrix[row * p + col];
+      }
+      *out = std::log(record[p * p] / origin[p * p]);
+    }
+  });
+}
+
+}  // namespace texgeo

@@ -1,0 +1,56 @@
+// A grey image in working memory.
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "runtime/buffer.hpp"
+#include "texgeo/image.hpp"
+
+namespace texgeo {
+
+/// The most pixels of an image that is copied into a Plane.
+inline constexpr Index max_plane_pixels = Index{1} << 30;
+
+template <class T>
+struct Plane {
+  /// Zeros after the last row, so that a vector may start at any pixel.
+  static constexpr Index slack = 16;
+
+  Plane(Index rows, Index cols) : rows(rows), cols(cols), values(rows * cols + slack) {
+    std::fill_n(values.data() + rows * cols, slack, 0);
+  }
+
+  Index rows, cols;
+  Buffer<T> values;
+  /// Whether some values are NaN.
+  bool has_gaps = false;
+  /// Set by fill_gaps: 0 where a value was made up. Empty when none was.
+  std::vector<std::uint8_t> valid;
+};
+
+/// Refuses what check_images does, volumes, and images outside the sizes that a Plane can take.
+void check_planes(Images images, Index least_rows = 1, Index least_cols = 1);
+
+/// The grey values, with NaN for those left out.
+template <class T>
+Plane<T> read_plane(const Image& image);
+
+/// The grey values at mean 0 and deviation 1, with NaN for those left out. A constant image
+/// gives zeros.
+Plane<float> standardize(const Image& image, FlatAreas flat_areas);
+
+/// Replaces each NaN by its mirror image across the nearest edge of its gap, along its row or its
+/// column. Filtering a rectangle within a gap then equals filtering it alone, with symmetric
+/// borders.
+template <class T>
+void fill_gaps(Plane<T>& plane);
+
+/// The index in [0, size) that `index` has on an axis mirrored at both ends.
+inline Index mirror(Index index, Index size) {
+  if (index >= 0 && index < size) return index;
+  index = (index < 0 ? -1 - index : index) % (2 * size);
+  return std::min(index, 2 * size - 1 - index);
+}
+
+}  // namespace texgeo

@@ -1,0 +1,32 @@
+// Functions of symmetric positive definite matrices, through their eigenvalues.
+#pragma once
+
+#include "runtime/isa.hpp"
+#include "texgeo/image.hpp"
+
+namespace texgeo {
+
+enum class SpectralFunction : std::uint8_t { log, sqrt, inverse_sqrt };
+
+/// f(W M W) for `count` matrices M that are `step` apart. All are p × p and row-major.
+struct SpectralJob {
+  SpectralFunction function;
+  Index p;
+  const double* matrices;
+  Index step, count;
+  /// The symmetric W, or null for the identity.
+  const double* whitening;
+  /// Receives count × p × p values.
+  double* results;
+};
+
+constexpr Index spectral_scratch(Index p) { return 8 * 2 * p * p; }
+
+struct SpectrumKernels {
+  /// Returns false if a matrix is not finite or is clearly not positive definite.
+  bool (*apply)(const SpectralJob& job, double* scratch);
+};
+
+TEXGEO_KERNELS(SpectrumKernels, spectrum)
+
+}  // namespace texgeo

@@ -1,0 +1,93 @@
+// A neighbourhood is a set of offsets into a subband, so the vectors are never stored.
+#include <cmath>
+
+#include "fits/scalar.hpp"
+#include "fits/special.hpp"
+#include "fits/tyler.hpp"
+#include "runtime/check.hpp"
+#include "signatures/subbands.hpp"
+
+namespace texgeo {
+namespace {
+
+constexpr double tolerance = 3e-4;
+
+// Sets a norm to 1 where a neighbourhood lies whole in `rect` with no pixel left out, else to 0.
+void mark_vectors(const Plane<float>& plane, const Rect& rect, Neighborhood size,
+                  std::span<float> norms) {
+  const Index width = rect.cols.size, cols = width - size.cols + 1;
+  const Index rows = rect.rows.size - size.rows + 1;
+  const auto end = norms.begin() + (rows - 1) * width + cols;
+  std::fill(norms.begin(), end, 1);
+  std::fill(end, norms.end(), 0);
+  for (Index col = cols; col < width; ++col) {
+    for (Index row = 0; row + 1 < rows; ++row) norms[row * width + col] = 0;
+  }
+  if (plane.valid.empty()) return;
+  for (Index row = 0; row < rows; ++row) {
+    float* marks = &norms[row * width];
+    for (Index k = 0; k < size.rows * size.cols; ++k) {
+      const std::uint8_t* valid = &plane.valid[(rect.rows.begin + row + k / size.cols) * plane.cols +
+                                               rect.cols.begin + k % size.cols];
+      for (Index col = 0; col < cols; ++col) marks[col] *= static_cast<float>(valid[col]);
+    }
+  }
+}
+
+void fit_subband(std::span<const Vectors<float>> vectors, SampleParts norms, double* record) {
+  const Index p = vectors[0].dimension;
+  const TylerFit fit = estimate_tyler(vectors, tolerance);
+  const auto [scale, shape] = estimate_weibull(norms);
+  if (fit.scatter.empty() || !std::isfinite(scale)) {
+    for (Index k = 0; k < p; ++k) record[k * p + k] = flat_scale * flat_scale;
+    record[p * p] = 1;
+    return;
+  }
+  // The multipliers are norms / p. Their mean moves into the covariance.
+  const double mean = scale / static_cast<double>(p) * std::exp(log_gamma(1 + 1 / shape));
+  for (Index k = 0; k < p * p; ++k) record[k] = fit.scatter[k] * mean;
+  record[p * p] = shape;
+}
+
+void describe(const Plane<float>& plane, const Transform& transform, Neighborhood size,
+              double* signature) {
+  const Index p = size.rows * size.cols;
+  auto rects = cut_tiles(plane.rows - size.rows + 1, plane.cols - size.cols + 1, transform);
+  std::vector<Index> starts{0};
+  for (Rect& rect : rects) {
+    rect.cols.size += size.cols - 1;
+    // The last row's last few positions are not vectors, and would read past the subband.
+    starts.push_back(starts.back() + round_up(rect.area() - (size.cols - 1), sample_padding));
+    rect.rows.size += size.rows - 1;
+  }
+  const Buffer<float> storage(starts.back());
+  std::vector<Vectors<float>> vectors(rects.size());
+  std::vector<std::span<float>> norms(rects.size());
+  for_each_subband(plane, transform, rects, [&](Index s, const std::vector<SubbandTile>& tiles) {
+    parallel_for(std::ssize(rects), 0.1 * static_cast<double>(starts[1]), [&](Index t) {
+      norms[t] = {storage.data() + starts[t], storage.data() + starts[t + 1]};
+      mark_vectors(plane, rects[t], size, norms[t]);
+      vectors[t] = {tiles[t].subband(s), rects[t].cols.size, size.cols, p, std::ssize(norms[t]), norms[t].data()};
+    });
+    fit_subband(vectors, norms, signature + s * (p * p + 1));
+  });
+}
+
+}  // namespace
+
+Signatures sirv_signatures(Images images, const Transform& transform, Neighborhood neighborhood) {
+  const auto [rows, cols] = neighborhood;
+  check_transform(transform);
+  require(rows >= 1 && cols >= 1 && cols <= max_dimension / rows, "the neighborhood is ", rows, "×",
+          cols, "; it needs 1 to ", max_dimension, " pixels");
+  check_planes(images, rows, cols);
+  const Layout layout{Family::sirv, 3 * transform.levels, rows * cols};
+  Signatures result{layout, std::vector<double>(images.size() * layout.signature_size())};
+  const double cost = 0.08 * static_cast<double>(layout.signature_size()) + transform_cost(transform);
+  for_each_image(images, cost, [&](Index i) {
+    describe(prepare(images[i]), transform, neighborhood, &result.values[i * layout.signature_size()]);
+  });
+  return result;
+}
+
+}  // namespace texgeo
