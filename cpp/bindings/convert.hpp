@@ -5,6 +5,7 @@
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -25,6 +26,15 @@ std::span<const T> read(const Array<T>& array) {
 template <class T>
 std::span<T> write(Array<T>& array) {
   return {array.mutable_data(), static_cast<std::size_t>(array.size())};
+}
+
+/// Gives the vector's memory to a flat array.
+inline py::array adopt(std::vector<double>&& values) {
+  auto owned = std::make_unique<std::vector<double>>(std::move(values));
+  const py::capsule owner(owned.get(),
+                          [](void* held) { delete static_cast<std::vector<double>*>(held); });
+  const auto* held = owned.release();
+  return Array<double>(std::ssize(*held), held->data(), owner);
 }
 
 /// Views of a texgeo.arrays.images.Batch. They hold the arrays, which another Python thread could

@@ -3,10 +3,14 @@
 namespace texgeo::bindings {
 
 void bind_cooccurrence(pybind11::module_& module);
+void bind_geometry(pybind11::module_& module);
 void bind_runtime(pybind11::module_& module);
+void bind_wavelets(pybind11::module_& module);
 
 PYBIND11_MODULE(_core, module) {
   bind_runtime(module);
+  bind_wavelets(module);
+  bind_geometry(module);
   bind_cooccurrence(module);
 }
 

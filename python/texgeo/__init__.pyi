@@ -1,3 +1,6 @@
+from .arrays.fits import fit_ggd as fit_ggd
+from .arrays.fits import fit_tyler as fit_tyler
+from .arrays.fits import fit_weibull as fit_weibull
 from .arrays.histograms import gain_tangent as gain_tangent
 from .arrays.maps import haralick_map as haralick_map
 from .arrays.maps import haralick_regions as haralick_regions
@@ -7,6 +10,10 @@ from .arrays.runtime import __version__ as __version__
 from .arrays.runtime import get_config as get_config
 from .arrays.runtime import set_num_threads as set_num_threads
 from .arrays.runtime import show_config as show_config
+from .arrays.signatures import centroid as centroid
+from .arrays.signatures import jeffrey as jeffrey
+from .arrays.wavelets import swt2 as swt2
+from .classifiers.intrinsic_prior import IntrinsicPriorClassifier as IntrinsicPriorClassifier
 from .classifiers.tangent_kernel import TangentKernelSVC as TangentKernelSVC
 from .evaluation.curves import LearningCurve as LearningCurve
 from .evaluation.curves import learning_curves as learning_curves
@@ -35,3 +42,7 @@ from .files.tables import write_table as write_table
 from .transformers.cooccurrence import Cooccurrence as Cooccurrence
 from .transformers.cooccurrence import HaralickFeatures as HaralickFeatures
 from .transformers.gain import NormalizeGain as NormalizeGain
+from .transformers.patterns import LocalBinaryPatterns as LocalBinaryPatterns
+from .transformers.tangent_space import TangentSpace as TangentSpace
+from .transformers.wavelets import WaveletGGD as WaveletGGD
+from .transformers.wavelets import WaveletSIRV as WaveletSIRV

@@ -44,7 +44,8 @@ std::vector<ScaleShape> fit_each(Images samples, float least, bool positive,
 }  // namespace
 
 std::vector<ScaleShape> fit_ggd(Images samples, GgdMethod method) {
-  return fit_each(samples, 1e-12F, false, [&](SampleParts parts) { return estimate_ggd(parts, method); });
+  return fit_each(samples, 1e-12F, false,
+                  [&](SampleParts parts) { return estimate_ggd(parts, method); });
 }
 
 std::vector<ScaleShape> fit_weibull(Images samples) {

@@ -19,7 +19,8 @@ constexpr ScaleShape undefined{std::numeric_limits<double>::quiet_NaN(),
 template <class Kernel, class Merge>
 auto over_parts(SampleParts parts, const Kernel& kernel, const Merge& merge) {
   const auto part = [&](Index i) { return kernel(parts[i].data(), std::ssize(parts[i])); };
-  return parallel_reduce(std::ssize(parts), 0.2 * static_cast<double>(parts[0].size()), part, merge);
+  return parallel_reduce(std::ssize(parts), 0.2 * static_cast<double>(parts[0].size()), part,
+                         merge);
 }
 
 // The shape at which (E|x|)²/E[x²] equals `ratio`, interpolated to about 1e-6.
@@ -106,9 +107,10 @@ std::pair<double, double> solve(SampleParts parts, const LogMoments& logs, doubl
 }
 
 LogMoments take_logs(SampleParts parts) {
-  return over_parts(parts, sample_kernels().take_logs, [](const LogMoments& a, const LogMoments& b) {
-    return LogMoments{a.moments + b.moments, std::max(a.largest, b.largest)};
-  });
+  return over_parts(parts, sample_kernels().take_logs,
+                    [](const LogMoments& a, const LogMoments& b) {
+                      return LogMoments{a.moments + b.moments, std::max(a.largest, b.largest)};
+                    });
 }
 
 }  // namespace

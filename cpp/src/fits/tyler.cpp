@@ -93,17 +93,18 @@ class Iteration {
   // W ← L⁻¹W for scatter = LLᵀ, with pivots kept above `least_pivot` of the diagonal. The factors
   // are written out because Eigen's LLT stops at a small pivot.
   void step(Matrix scatter, double least_pivot) {
+    const Index size = p();
     const Vector diagonal = scatter.diagonal().cwiseMax(1e-30);
     Vector scales(p());
 #pragma GCC unroll 9
-    for (Index k = 0; k < p(); ++k) {
+    for (Index k = 0; k < size; ++k) {
       const double least = least_pivot * diagonal[k];
       const bool regular = scatter(k, k) > least;
       const double reciprocal = 1 / (regular ? scatter(k, k) : least);
       scales[k] = std::sqrt(reciprocal);
       if (!regular) continue;
 #pragma GCC unroll 9
-      for (Index i = k + 1; i < p(); ++i) {
+      for (Index i = k + 1; i < size; ++i) {
         const double multiple = scatter(i, k) * reciprocal;
         for (Index j = k + 1; j <= i; ++j) scatter(i, j) -= multiple * scatter(j, k);
         for (Index j = 0; j <= k; ++j) whitening_(i, j) -= multiple * whitening_(k, j);

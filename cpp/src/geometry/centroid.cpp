@@ -25,7 +25,8 @@ std::pair<Matrix, Matrix> means(SignatureView signatures, const std::vector<Inde
     const Index used = std::min(lanes, count - first);
     const auto record = [&](Index i) { return signatures.record(members[first + i], subband); };
     prepare_block(layout.family, p, used, record, block.data());
-    sums += Eigen::Map<const Matrix>(block.data(), lanes, size / lanes).topRows(used).colwise().sum();
+    sums +=
+        Eigen::Map<const Matrix>(block.data(), lanes, size / lanes).topRows(used).colwise().sum();
     if (first % 1024 == 1024 - lanes) poll_interrupt();
   }
   sums /= static_cast<double>(count);
@@ -92,11 +93,13 @@ Centroids centroids(SignatureView signatures, std::span<const Index> groups) {
   parallel_for(std::ssize(members), cost * static_cast<double>(layout.subbands), [&](Index g) {
     double* centroid = &result.signatures.values[g * layout.signature_size()];
     double* divergences = &result.mean_divergences[g * layout.subbands];
-    if (layout.family == Family::sirv) gaussian_centroid(signatures, members[g], centroid, divergences);
+    if (layout.family == Family::sirv)
+      gaussian_centroid(signatures, members[g], centroid, divergences);
     parallel_for(layout.subbands, cost, [&](Index s) {
       std::vector<ScaleShape> laws;
       laws.reserve(members[g].size());
-      for (const Index i : members[g]) laws.push_back({signatures.record(i, s)[0], signatures.record(i, s)[last]});
+      for (const Index i : members[g])
+        laws.push_back({signatures.record(i, s)[0], signatures.record(i, s)[last]});
       const auto [law, divergence] = shape_centroid(layout.family, laws);
       double* record = centroid + s * layout.record_size();
       if (layout.family == Family::ggd) record[0] = law.scale;

@@ -38,7 +38,8 @@ std::vector<double> log_fisher_determinants(SignatureView signatures) {
       return;
     }
     // The Gaussian part has the determinant 2^−p · det(Σ)^−(p+1).
-    const Eigen::LLT<Eigen::MatrixXd, Eigen::Upper> factor(Eigen::Map<const Eigen::MatrixXd>(record, p, p));
+    const Eigen::LLT<Eigen::MatrixXd, Eigen::Upper> factor(
+        Eigen::Map<const Eigen::MatrixXd>(record, p, p));
     const double log_det = 2 * factor.matrixLLT().diagonal().array().log().sum();
     require_positive(factor.info() == Eigen::Success && std::isfinite(log_det));
     logs[i] -= static_cast<double>(p) * std::numbers::ln2 + static_cast<double>(p + 1) * log_det;

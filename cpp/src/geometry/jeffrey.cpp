@@ -37,26 +37,30 @@ void jeffrey(SignatureView a, SignatureView b, std::span<double> divergences, bo
   parallel_for(b_groups, prepare_cost,
                [&](Index g) { prepare(b, g * lanes, theirs.data() + g * group_size); });
 
-  const auto pair_cost = static_cast<double>(layout.subbands * lanes) * (4 + 0.02 * static_cast<double>(p * p));
-  parallel_for(ceil_div(a.size(), lanes), prepare_cost + pair_cost * static_cast<double>(b.size()), [&](Index g) {
-    const Index first = g * lanes, rows = std::min(lanes, a.size() - first);
-    const Buffer<double> ours(group_size), sums(lanes * lanes);
-    prepare(a, first, ours.data());
-    for (Index h = 0; h < b_groups; ++h) {
-      const Index cols = std::min(lanes, b.size() - h * lanes);
-      for (Index d = 0; d < depth; ++d) {
-        std::fill_n(sums.data(), lanes * lanes, 0);
-        for (Index s = d; s < (by_subband ? d + 1 : layout.subbands); ++s) {
-          kernels.add_pairs(layout.family, p, ours.data() + s * size,
-                            theirs.data() + h * group_size + s * size, cols, sums.data());
-        }
-        double* corner = divergences.data() + first * a_step + h * lanes * b_step + d;
-        for (Index i = 0; i < rows; ++i) {
-          for (Index j = 0; j < cols; ++j) corner[i * a_step + j * b_step] = sums[j * lanes + i];
-        }
-      }
-    }
-  });
+  const auto pair_cost =
+      static_cast<double>(layout.subbands * lanes) * (4 + 0.02 * static_cast<double>(p * p));
+  parallel_for(ceil_div(a.size(), lanes), prepare_cost + pair_cost * static_cast<double>(b.size()),
+               [&](Index g) {
+                 const Index first = g * lanes, rows = std::min(lanes, a.size() - first);
+                 const Buffer<double> ours(group_size), sums(lanes * lanes);
+                 prepare(a, first, ours.data());
+                 for (Index h = 0; h < b_groups; ++h) {
+                   const Index cols = std::min(lanes, b.size() - h * lanes);
+                   for (Index d = 0; d < depth; ++d) {
+                     std::fill_n(sums.data(), lanes * lanes, 0);
+                     for (Index s = d; s < (by_subband ? d + 1 : layout.subbands); ++s) {
+                       kernels.add_pairs(layout.family, p, ours.data() + s * size,
+                                         theirs.data() + h * group_size + s * size, cols,
+                                         sums.data());
+                     }
+                     double* corner = divergences.data() + first * a_step + h * lanes * b_step + d;
+                     for (Index i = 0; i < rows; ++i) {
+                       for (Index j = 0; j < cols; ++j)
+                         corner[i * a_step + j * b_step] = sums[j * lanes + i];
+                     }
+                   }
+                 }
+               });
 }
 
 }  // namespace texgeo

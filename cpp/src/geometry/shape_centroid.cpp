@@ -41,7 +41,8 @@ class Cost {
   }
 
   [[nodiscard]] Local around(const Point& at) const {
-    constexpr std::array<std::array<double, 2>, 6> stencil{{{0, 0}, {0, 1}, {0, -1}, {1, 0}, {-1, 0}, {1, 1}}};
+    constexpr std::array<std::array<double, 2>, 6> stencil{
+        {{0, 0}, {0, 1}, {0, -1}, {1, 0}, {-1, 0}, {1, 1}}};
     const Index points = family_ == Family::ggd ? 6 : 3;
     std::array<ScaleShape, 6> laws{};
     for (Index i = 0; i < points; ++i) {
@@ -102,7 +103,8 @@ ShapeCentroid shape_centroid(Family family, std::span<const ScaleShape> laws) {
     // Halve the step until it descends.
     for (step /= std::max(1.0, step.norm() / 2); step.norm() > 1e-9; step /= 2) {
       const double log_shape = at[1] + step[1];
-      if (log_shape < std::log(least_valid_shape) || log_shape > std::log(most_valid_shape)) continue;
+      if (log_shape < std::log(least_valid_shape) || log_shape > std::log(most_valid_shape))
+        continue;
       if (const Local trial = cost.around(at + step); trial.value < local.value) {
         at += step;
         local = trial;

@@ -36,8 +36,8 @@ void tangent_vectors(SignatureView signatures, SignatureView reference, std::spa
     const Index count = std::min(group, signatures.size() - first);
     const Buffer<double> logs(count * p * p);
     if (is_sirv) {
-      apply_spectral({SpectralFunction::log, p, signatures.record(first, s), layout.signature_size(),
-                      count, whitenings.data() + s * p * p, logs.data()});
+      apply_spectral({SpectralFunction::log, p, signatures.record(first, s),
+                      layout.signature_size(), count, whitenings.data() + s * p * p, logs.data()});
     }
     for (Index i = 0; i < count; ++i) {
       const double *record = signatures.record(first + i, s), *origin = reference.record(0, s);
@@ -46,7 +46,8 @@ void tangent_vectors(SignatureView signatures, SignatureView reference, std::spa
       double* out = vectors.data() + (first + i) * size + s * part;
       for (Index row = 0; row < p; ++row) {
         *out++ = matrix[row * p + row];
-        for (Index col = row + 1; col < p; ++col) *out++ = std::numbers::sqrt2 * matrix[row * p + col];
+        for (Index col = row + 1; col < p; ++col)
+          *out++ = std::numbers::sqrt2 * matrix[row * p + col];
       }
       *out = std::log(record[p * p] / origin[p * p]);
     }

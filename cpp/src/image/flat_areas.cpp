@@ -75,9 +75,10 @@ std::vector<std::uint8_t> textured_pixels(const Plane<float>& plane, Index valid
   for (Index i = 0; i < plane.rows * cols; ++i) {
     textured[i] = static_cast<std::uint8_t>(textured[i] == 0 && !std::isnan(values[i]));
   }
-  const Index thick_count = squares(plane.rows, cols, [&](Index i) {
-    return (textured[i] & textured[i - 1] & textured[i - cols] & textured[i - cols - 1]) != 0;
-  }).second;
+  const Index thick_count =
+      squares(plane.rows, cols, [&](Index i) {
+        return (textured[i] & textured[i - 1] & textured[i - cols] & textured[i - cols - 1]) != 0;
+      }).second;
   if (2 * thick_count <= valid_count - flat_count) return {};
   return std::move(mask);
 }

@@ -28,7 +28,9 @@ struct Gamma {
 inline Gamma gamma(V z) {
   const V ends = z * (z + 5), x = z + 6, r = 1 / x, r2 = r * r;
   const V series =
-      1.0 / 12 + r2 * (-1.0 / 360 + r2 * (1.0 / 1260 + r2 * (-1.0 / 1680 + r2 * (1.0 / 1188 + r2 * (-691.0 / 360360)))));
+      1.0 / 12 +
+      r2 * (-1.0 / 360 +
+            r2 * (1.0 / 1260 + r2 * (-1.0 / 1680 + r2 * (1.0 / 1188 + r2 * (-691.0 / 360360)))));
   return {(x - 0.5) * log(x) + (r * series + (0.918938533204672741780 - x)),
           ends * (ends + 4) * (ends + 6)};
 }
@@ -141,7 +143,8 @@ void sum_shapes(const double* blocks, Index count, const double* b, Index candid
   for (Index j = 0; j < candidates; ++j) {
     V total{};
     for (Index first = 0; first < count; first += width) {
-      const V values = shape_divergence(reinterpret_cast<const Shape*>(blocks)[first / width], b, j);
+      const V values =
+          shape_divergence(reinterpret_cast<const Shape*>(blocks)[first / width], b, j);
       total += lane < static_cast<double>(count - first) ? values : V{};
     }
     sums[j] = sum(total);

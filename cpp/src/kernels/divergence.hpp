@@ -22,8 +22,8 @@ struct DivergenceKernels {
                     double* sums);
   /// The summed divergence of the shapes of `count` signatures from lane j of `b`, for each
   /// j < candidates. `blocks` hold shape terms only.
-  void (*sum_shapes)(const double* blocks, Index count, const double* b,
-                     Index candidates, double* sums);
+  void (*sum_shapes)(const double* blocks, Index count, const double* b, Index candidates,
+                     double* sums);
 };
 
 TEXGEO_KERNELS(DivergenceKernels, divergence)

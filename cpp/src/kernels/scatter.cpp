@@ -146,7 +146,8 @@ void spread(const double* rows, Index count, Index p, double unit, T* planes, In
     const auto kept = size + total > max(1e-12 * unit, 1e-300);
     const V factor = 1 / max(size * 1e-3, splat(unit));
     for (Index k = 0; k < p; ++k) {
-      store(planes + k * stride + at, __builtin_convertvector(kept ? values[k] * factor : V{}, Narrow));
+      store(planes + k * stride + at,
+            __builtin_convertvector(kept ? values[k] * factor : V{}, Narrow));
     }
     store(norms + at, __builtin_convertvector(kept ? splat(1.0) : V{}, Narrow));
   }

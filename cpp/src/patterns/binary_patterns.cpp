@@ -23,7 +23,8 @@ struct Position {
 std::vector<Position> positions(const Ring& ring) {
   std::vector<Position> result;
   for (Index i = 0; i < ring.points; ++i) {
-    const double angle = 2 * std::numbers::pi * static_cast<double>(i) / static_cast<double>(ring.points);
+    const double angle =
+        2 * std::numbers::pi * static_cast<double>(i) / static_cast<double>(ring.points);
     result.push_back({std::round(-ring.radius * std::sin(angle) * 1e5) / 1e5,
                       std::round(ring.radius * std::cos(angle) * 1e5) / 1e5});
   }
@@ -38,13 +39,15 @@ void describe(const Plane<float>& plane, Index border, const std::vector<Positio
   const Buffer<Neighbor> neighbors(points);
   for (Index i = 0; i < points; ++i) {
     const auto [row, col] = ring[i];
-    const auto top = static_cast<Index>(std::floor(row)), left = static_cast<Index>(std::floor(col));
+    const auto top = static_cast<Index>(std::floor(row)),
+               left = static_cast<Index>(std::floor(col));
     const auto down = static_cast<float>(row - static_cast<double>(top));
     const auto across = static_cast<float>(col - static_cast<double>(left));
     const Index corner = top * plane.cols + left;
     const Index below = down > 0 ? plane.cols : 0, right = across > 0 ? 1 : 0;
-    neighbors[i] = {{corner, corner + right, corner + below, corner + below + right},
-                    {(1 - down) * (1 - across), (1 - down) * across, down * (1 - across), down * across}};
+    neighbors[i] = {
+        {corner, corner + right, corner + below, corner + below + right},
+        {(1 - down) * (1 - across), (1 - down) * across, down * (1 - across), down * across}};
   }
   const Index rows = plane.rows - 2 * border, cols = plane.cols - 2 * border;
   const Index part_rows = round_up(ceil_div(part_pixels, cols), 4);
@@ -52,21 +55,25 @@ void describe(const Plane<float>& plane, Index border, const std::vector<Positio
     std::vector<Index> counts(points + 2);
     const float* centres = plane.values.data() + (border + i * part_rows) * plane.cols + border;
     pattern_kernels().count({centres, plane.cols, std::min(part_rows, rows - i * part_rows), cols,
-                             neighbors.data(), points, tie}, counts.data());
+                             neighbors.data(), points, tie},
+                            counts.data());
     return counts;
   };
   const auto add = [](std::vector<Index> a, const std::vector<Index>& b) {
     std::transform(a.begin(), a.end(), b.begin(), a.begin(), std::plus());
     return a;
   };
-  const auto counts = parallel_reduce(ceil_div(rows, part_rows), 0.1 * static_cast<double>(part_pixels * points), part, add);
+  const auto counts = parallel_reduce(ceil_div(rows, part_rows),
+                                      0.1 * static_cast<double>(part_pixels * points), part, add);
   const auto total = std::max(1.0, std::accumulate(counts.begin(), counts.end(), 0.0));
-  for (Index code = 0; code < points + 2; ++code) shares[code] = static_cast<double>(counts[code]) / total;
+  for (Index code = 0; code < points + 2; ++code)
+    shares[code] = static_cast<double>(counts[code]) / total;
 }
 
 }  // namespace
 
-std::vector<double> binary_patterns(Images images, std::span<const Ring> rings, FlatAreas flat_areas) {
+std::vector<double> binary_patterns(Images images, std::span<const Ring> rings,
+                                    FlatAreas flat_areas) {
   require(!rings.empty(), "there are no rings; give at least one radius");
   Index size = 0, border = 0;
   std::vector<std::vector<Position>> circles;

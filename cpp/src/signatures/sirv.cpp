@@ -27,8 +27,9 @@ void mark_vectors(const Plane<float>& plane, const Rect& rect, Neighborhood size
   for (Index row = 0; row < rows; ++row) {
     float* marks = &norms[row * width];
     for (Index k = 0; k < size.rows * size.cols; ++k) {
-      const std::uint8_t* valid = &plane.valid[(rect.rows.begin + row + k / size.cols) * plane.cols +
-                                               rect.cols.begin + k % size.cols];
+      const std::uint8_t* valid =
+          &plane.valid[(rect.rows.begin + row + k / size.cols) * plane.cols + rect.cols.begin +
+                       k % size.cols];
       for (Index col = 0; col < cols; ++col) marks[col] *= static_cast<float>(valid[col]);
     }
   }
@@ -67,7 +68,8 @@ void describe(const Plane<float>& plane, const Transform& transform, Neighborhoo
     parallel_for(std::ssize(rects), 0.1 * static_cast<double>(starts[1]), [&](Index t) {
       norms[t] = {storage.data() + starts[t], storage.data() + starts[t + 1]};
       mark_vectors(plane, rects[t], size, norms[t]);
-      vectors[t] = {tiles[t].subband(s), rects[t].cols.size, size.cols, p, std::ssize(norms[t]), norms[t].data()};
+      vectors[t] = {tiles[t].subband(s),  rects[t].cols.size, size.cols, p,
+                    std::ssize(norms[t]), norms[t].data()};
     });
     fit_subband(vectors, norms, signature + s * (p * p + 1));
   });
@@ -83,9 +85,11 @@ Signatures sirv_signatures(Images images, const Transform& transform, Neighborho
   check_planes(images, rows, cols);
   const Layout layout{Family::sirv, 3 * transform.levels, rows * cols};
   Signatures result{layout, std::vector<double>(images.size() * layout.signature_size())};
-  const double cost = 0.08 * static_cast<double>(layout.signature_size()) + transform_cost(transform);
+  const double cost =
+      0.08 * static_cast<double>(layout.signature_size()) + transform_cost(transform);
   for_each_image(images, cost, [&](Index i) {
-    describe(prepare(images[i]), transform, neighborhood, &result.values[i * layout.signature_size()]);
+    describe(prepare(images[i]), transform, neighborhood,
+             &result.values[i * layout.signature_size()]);
   });
   return result;
 }

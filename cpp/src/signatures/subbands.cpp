@@ -34,7 +34,8 @@ SubbandTile::SubbandTile(const Plane<float>& plane, const Transform& transform, 
 
 std::span<float> SubbandTile::sample(const Plane<float>& plane, Index index) const {
   for (Index row = 0; !plane.valid.empty() && row < rect_.rows.size; ++row) {
-    const std::uint8_t* valid = &plane.valid[(rect_.rows.begin + row) * plane.cols + rect_.cols.begin];
+    const std::uint8_t* valid =
+        &plane.valid[(rect_.rows.begin + row) * plane.cols + rect_.cols.begin];
     float* values = subband(index) + row * rect_.cols.size;
     for (Index col = 0; col < rect_.cols.size; ++col) values[col] *= static_cast<float>(valid[col]);
   }

@@ -30,7 +30,8 @@ void transform_images(Images images, const Transform& transform, std::span<T> su
     if (plane.valid.empty()) return;
     parallel_for(count, static_cast<double>(pixels), [&](Index s) {
       for (Index pixel = 0; pixel < pixels; ++pixel) {
-        if (plane.valid[pixel] == 0) result[s * pixels + pixel] = std::numeric_limits<T>::quiet_NaN();
+        if (plane.valid[pixel] == 0)
+          result[s * pixels + pixel] = std::numeric_limits<T>::quiet_NaN();
       }
     });
   });
@@ -39,7 +40,10 @@ void transform_images(Images images, const Transform& transform, std::span<T> su
 }  // namespace
 
 Wavelet db4() {
-  Wavelet wavelet{{-0.010597401785069032, 0.0328830116668852, 0.030841381835560764, -0.18703481171909309, -0.027983769416859854, 0.6308807679298589, 0.7148465705529157, 0.2303778133088965}, {}};
+  Wavelet wavelet{
+      {-0.010597401785069032, 0.0328830116668852, 0.030841381835560764, -0.18703481171909309,
+       -0.027983769416859854, 0.6308807679298589, 0.7148465705529157, 0.2303778133088965},
+      {}};
   wavelet.highpass.assign(wavelet.lowpass.rbegin(), wavelet.lowpass.rend());
   for (std::size_t k = 0; k < wavelet.highpass.size(); k += 2) wavelet.highpass[k] *= -1;
   return wavelet;

@@ -1,0 +1,67 @@
+#include "convert.hpp"
+#include "signatures.hpp"
+#include "texgeo/patterns.hpp"
+
+namespace texgeo::bindings {
+namespace {
+
+template <class T>
+py::array transform_images(const Views& views, const Transform& transform) {
+  Array<T> subbands(swt2_size(views.images, transform));
+  released([&, values = write(subbands)] { swt2(views.images, transform, values); });
+  return subbands;
+}
+
+Array<double> to_array(const std::vector<ScaleShape>& fits) {
+  return Array<double>({std::ssize(fits), py::ssize_t{2}},
+                       reinterpret_cast<const double*>(fits.data()));
+}
+
+GgdMethod method_of(bool likelihood) {
+  return likelihood ? GgdMethod::maximum_likelihood : GgdMethod::moments;
+}
+
+}  // namespace
+
+void bind_wavelets(py::module_& module) {
+  module.def("swt2", [](const py::handle& batch, const py::tuple& transform, bool single) {
+    const auto run = single ? transform_images<float> : transform_images<double>;
+    return run(Views(batch), to_transform(transform));
+  });
+  module.def("fit_ggd", [](const py::handle& batch, bool likelihood) {
+    const Views views(batch);
+    return to_array(released([&] { return fit_ggd(views.images, method_of(likelihood)); }));
+  });
+  module.def("fit_weibull", [](const py::handle& batch) {
+    const Views views(batch);
+    return to_array(released([&] { return fit_weibull(views.images); }));
+  });
+  module.def("fit_tyler", [](const py::handle& batch, double tolerance) {
+    const Views views(batch);
+    return adopt(released([&] { return fit_tyler(views.images, tolerance); }));
+  });
+  module.def("ggd_signatures",
+             [](const py::handle& batch, const py::tuple& settings, bool likelihood) {
+               const Views views(batch);
+               const Transform transform = to_transform(settings);
+               return adopt(released(
+                   [&] { return ggd_signatures(views.images, transform, method_of(likelihood)); }));
+             });
+  module.def("sirv_signatures", [](const py::handle& batch, const py::tuple& settings, Index rows,
+                                   Index cols) {
+    const Views views(batch);
+    const Transform transform = to_transform(settings);
+    return adopt(released([&] { return sirv_signatures(views.images, transform, {rows, cols}); }));
+  });
+  module.def("binary_patterns", [](const py::handle& batch,
+                                   const std::vector<std::pair<double, Index>>& sizes, bool all) {
+    const Views views(batch);
+    std::vector<Ring> rings;
+    rings.reserve(sizes.size());
+    for (const auto& [radius, points] : sizes) rings.push_back({radius, points});
+    const FlatAreas flat_areas = all ? FlatAreas::keep : FlatAreas::leave_out;
+    return adopt(released([&] { return binary_patterns(views.images, rings, flat_areas); }));
+  });
+}
+
+}  // namespace texgeo::bindings

@@ -1,0 +1,81 @@
+"""The stationary wavelet transform."""
+
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from texgeo import _core
+from texgeo.arrays.arguments import choice, whole_number
+from texgeo.arrays.images import Array, Images, as_batch
+
+
+class Transform(NamedTuple):
+    """A transform as the core takes it."""
+
+    lowpass: Array
+    highpass: Array
+    levels: int
+    periodic: bool
+
+
+def as_transform(wavelet: Any, levels: int, boundary: str) -> Transform:
+    """Look up the filters of ``wavelet``, a PyWavelets name or ``pywt.Wavelet``."""
+    filters = _named_filters(wavelet) if isinstance(wavelet, str) else _filters(wavelet)
+    periodic = choice("boundary", boundary, ("symmetric", "periodic")) == "periodic"
+    return Transform(*filters, whole_number("levels", levels), periodic)
+
+
+@cache
+def _named_filters(name: str) -> tuple[Array, Array]:
+    import pywt
+
+    if name.lower() not in pywt.wavelist(kind="discrete"):
+        raise ValueError(
+            f"wavelet is {name!r}; use a name from pywt.wavelist(kind='discrete'), such as 'db4'"
+        )
+    return _filters(pywt.Wavelet(name))
+
+
+def _filters(wavelet: Any) -> tuple[Array, Array]:
+    if not hasattr(wavelet, "dec_lo"):
+        raise TypeError(f"wavelet is {wavelet!r}; use a name such as 'db4', or a pywt.Wavelet")
+    return np.array(wavelet.dec_lo), np.array(wavelet.dec_hi)
+
+
+def swt2(
+    images: Images,
+    wavelet: Any = "db4",
+    levels: int = 2,
+    boundary: str = "symmetric",
+    *,
+    mask: Any = None,
+) -> Array:
+    """Return the detail subbands of the stationary wavelet transform.
+
+    Parameters
+    ----------
+    images
+        One image, or images of one size.
+    wavelet
+        Any discrete wavelet of PyWavelets, or its name.
+    levels
+        From 1 to 12, at any image size.
+    boundary
+        ``"symmetric"`` mirrors the image; ``"periodic"`` equals ``pywt.swt2``.
+    mask
+        True at the pixels to use. The others give NaN, and count as their mirror image for their
+        neighbours.
+
+    Returns
+    -------
+    ndarray of shape (n, 3 * levels, h, w)
+        Finest level first, each level horizontal, vertical, diagonal. As in PyWavelets, the type
+        is float32 for float32 and float16 images, and float64 otherwise.
+    """
+    batch = as_batch(images, mask=mask)
+    transform = as_transform(wavelet, levels, boundary)
+    single = all(stack.dtype == np.float32 for stack in batch.stacks)
+    size = batch.stacks[0].shape[1:3] if batch.stacks else (0, 0)
+    subbands = _core.swt2(batch, transform, single)
+    return batch.unwrap(subbands.reshape(len(batch), 3 * transform.levels, *size))
