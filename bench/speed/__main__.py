@@ -5,8 +5,9 @@ import pkgutil
 import sys
 from pathlib import Path
 
-import texgeo
 from bench.speed.harness import measure
+
+import texgeo
 
 FOLDER = Path(__file__).parent
 TOPICS = sorted({m.name for m in pkgutil.iter_modules([str(FOLDER)])} - {"__main__", "harness"})
@@ -41,11 +42,12 @@ def main() -> int:
             row = measure(case, 0 if options.tiny else options.seconds)
             results.append(row)
             ratio = float(f"{row['ratio']:.3g}")
+            wrong = "" if row["agrees"] else " WRONG"
             missed = " missed" if row["ratio"] < case.target and not options.tiny else ""
             print(
                 f"| {case.job} | {case.peer_name} | {show_time(row['seconds'])} "
                 f"| {show_time(row['peer_seconds'])} | {ratio:g}× "
-                f"| {case.target:g}×{missed} | {row['error']:.1g}{'' if row['agrees'] else ' WRONG'} "
+                f"| {case.target:g}×{missed} | {row['error']:.1g}{wrong} "
                 f"| {row['peak_megabytes']:.0f} |",
                 flush=True,
             )

@@ -100,7 +100,9 @@ def _with_peak_memory(function: Callable[[], Any]) -> tuple[Any, float]:
     """Return the result, and how far the call raised resident memory, output included (Linux)."""
 
     def resident(field: str) -> float:
-        return int(re.findall(rf"{field}:\s+(\d+)", Path("/proc/self/status").read_text())[0]) / 1024
+        return (
+            int(re.findall(rf"{field}:\s+(\d+)", Path("/proc/self/status").read_text())[0]) / 1024
+        )
 
     ctypes.CDLL(None).malloc_trim(0)
     Path("/proc/self/clear_refs").write_text("5")
