@@ -35,6 +35,10 @@ from .files.example import write_example_data as write_example_data
 from .files.images import read_image as read_image
 from .files.images import read_labels as read_labels
 from .files.images import write_image as write_image
+from .files.maps import describe_regions as describe_regions
+from .files.maps import map_raster as map_raster
+from .files.maps import segment_raster as segment_raster
+from .files.maps import train_segmenter as train_segmenter
 from .files.models import load as load
 from .files.models import save as save
 from .files.report import write_report as write_report

@@ -9,9 +9,10 @@ from numpy.typing import ArrayLike
 from sklearn.base import clone
 
 from texgeo.arrays.images import Array
+from texgeo.evaluation.chunks import chunks
 from texgeo.evaluation.progress import Progress, silent
 from texgeo.evaluation.splits import Splitter
-from texgeo.evaluation.stages import Descriptions, chunks, split_method
+from texgeo.evaluation.stages import Descriptions, split_method
 
 MAX_RUNS = 100_000
 MAX_CLASSES = 5_000

@@ -21,11 +21,11 @@ METHODS: dict[str, Callable[[], Any]] = {
     ),
 }
 DESCRIPTORS: dict[str, Callable[[], Any]] = {
-    "haralick": lambda: texgeo.HaralickFeatures(),
+    "haralick": lambda: texgeo.HaralickFeatures(value_range="image"),
     "patterns": lambda: texgeo.LocalBinaryPatterns(),
     "ggd": lambda: texgeo.WaveletGGD(),
     "sirv": lambda: texgeo.WaveletSIRV(),
-    "cooccurrence": lambda: texgeo.Cooccurrence(),
+    "cooccurrence": lambda: texgeo.Cooccurrence(value_range="image"),
 }
 
 

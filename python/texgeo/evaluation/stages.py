@@ -1,9 +1,9 @@
 """Divides a method into the part that describes an image and the part that learns."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial, reduce
-from typing import Any, TypeVar
+from typing import Any
 
 import joblib
 import numpy as np
@@ -12,11 +12,6 @@ from sklearn.pipeline import Pipeline
 
 from texgeo.arrays.images import Array
 from texgeo.transformers.base import ImageTransformer
-
-T = TypeVar("T")
-
-_CHUNK_BYTES = 2**24
-_CHUNK_IMAGES = 512
 
 
 @dataclass(frozen=True)
@@ -48,20 +43,6 @@ def split_method(method: Any) -> Stages:
     return Stages(_keep, learner, "")
 
 
-def chunks(items: Iterable[T], image: Callable[[T], Any]) -> Iterator[list[T]]:
-    """Gather ``items`` into lists whose images are enough for all threads, yet bounded."""
-    chunk: list[T] = []
-    size = 0
-    for item in items:
-        chunk.append(item)
-        size += getattr(image(item), "nbytes", 0)
-        if size >= _CHUNK_BYTES or len(chunk) == _CHUNK_IMAGES:
-            yield chunk
-            chunk, size = [], 0
-    if chunk:
-        yield chunk
-
-
 class Descriptions:
     """Collects what several methods make of a stream of images, doing shared work once."""
 
@@ -78,7 +59,10 @@ class Descriptions:
         """Return one row for each image added."""
         parts = self._parts[stages.key]
         if len(parts) != 1:
-            parts[:] = [np.concatenate(parts)]
+            # Unlike a plain concatenation, this keeps the range that matrices carry.
+            whole = np.empty_like(parts[0], shape=(sum(map(len, parts)), *parts[0].shape[1:]))
+            np.concatenate(parts, out=whole)
+            parts[:] = [whole]
         return parts[0]
 
 

@@ -13,6 +13,7 @@ from texgeo.evaluation.progress import Progress, silent
 from texgeo.evaluation.stages import Descriptions, split_method
 from texgeo.files.atomic import PathLike
 from texgeo.files.datasets import Dataset, find_images, read_dataset
+from texgeo.files.scales import check_one_depth, check_scale, first_step, fix_range
 from texgeo.files.streaming import OnError, Sample, apply, read_samples
 from texgeo.files.tables import Row
 from texgeo.transformers.base import ImageTransformer
@@ -33,9 +34,10 @@ def train(
     """
     [model] = make_estimators({str(method): method}, METHODS, parameters, seed).values()
     dataset = read_dataset(data, file_classes=tile is not None)
+    fix_range(model, dataset.paths, progress)
     descriptions = Descriptions([model])
     labels = []
-    for chunk in read_samples(dataset.paths, tile, progress):
+    for chunk in check_one_depth(read_samples(dataset.paths, tile, progress), [model]):
         for samples, _ in apply(descriptions.add, chunk):
             labels += [dataset.labels[sample.file] for sample in samples]
     stages = split_method(model)
@@ -56,7 +58,7 @@ def predict_files(
     The last two are None where the model has no such score. A file that cannot be used raises its
     error, or is passed over after ``on_error`` is called with it.
     """
-    first = model[0] if hasattr(model, "steps") else model
+    first = first_step(model)
     if not is_classifier(model) or not (
         isinstance(first, ImageTransformer) or hasattr(first, "describe")
     ):
@@ -89,8 +91,6 @@ def describe_files(
         [descriptor] = make_estimators({descriptor: descriptor}, DESCRIPTORS, parameters).values()
     elif parameters:
         raise ValueError("parameters go with a descriptor's name; set them on the transformer")
-    if hasattr(descriptor, "value_range") and descriptor.value_range is None:
-        pass
     names: list[str] = []
     for chunk in read_samples(find_images(sources), tile, progress, on_error):
         for samples, described in apply(descriptor.transform, chunk, on_error):
@@ -105,6 +105,7 @@ def _place(sample: Sample, tile: int | None) -> Row:
 
 
 def _predict(model: Any, images: list[Array]) -> tuple[list[Any], ...]:
+    check_scale(model, images)
     rows: Any = images
     if hasattr(model, "steps"):
         for _, step in model.steps[:-1]:
@@ -129,11 +130,10 @@ def _as_matrix(described: Array) -> Array:
 
 def _column_names(descriptor: Any, described: Array) -> list[str]:
     """Name columns as the transformer does, or by field and index, as in ``shape_0``."""
-    if described.dtype.names is None and described.ndim == 2:
+    if described.dtype.names is None:
         return list(descriptor.get_feature_names_out())
-    fields = {field: described[field] for field in described.dtype.names or ()}
     return [
         "_".join([field, *map(str, index)])
-        for field, values in (fields or {"bin": described}).items()
-        for index in np.ndindex(values.shape[1:])
+        for field in described.dtype.names
+        for index in np.ndindex(described[field].shape[1:])
     ]

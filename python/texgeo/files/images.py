@@ -4,7 +4,6 @@ OpenCV decodes photographs, since it keeps 16-bit colour; tifffile decodes TIFF,
 any sample type and number of bands.
 """
 
-import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -102,15 +101,17 @@ def as_labels(pixels: Array) -> Array:
     return pixels.astype(np.int64)
 
 
+def check_size(values: int) -> None:
+    if values > MAX_VALUES:
+        raise ValueError(
+            f"{values:,} values are over the limit of {MAX_VALUES:,} for an image held whole; "
+            "with the geo extra, `texgeo map` and `texgeo segment` go from TIFF to TIFF by windows"
+        )
+
+
 def check_band(band: int, bands: int) -> None:
     if not 1 <= band <= bands:
         raise ValueError(f"there is no band {band}; choose one from 1 to {bands}")
-
-
-def silence_decoders() -> None:
-    """Stop the decoders from printing what `read_image` raises anyway."""
-    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
-    logging.getLogger("tifffile").setLevel(logging.CRITICAL)
 
 
 @contextmanager
@@ -180,11 +181,7 @@ def _decode_indices(path: Path) -> Array:
 def _decode_tiff(path: Path, indices: bool) -> tuple[Array, bool]:
     with tifffile.TiffFile(path) as tiff:
         page: Any = tiff.pages.first
-        if page.size > MAX_VALUES:
-            raise ValueError(
-                f"{page.size:,} values are over the limit of {MAX_VALUES:,} for an image read "
-                "whole; `texgeo map` and `texgeo segment` read by windows with the geo extra"
-            )
+        check_size(page.size)
         if page.imagedepth > 1 or (tiff.pages.is_multipage and tiff.series[0].size > page.size):
             raise ValueError("the file holds a stack of images; save one image a file")
         pixels = as_numbers(page.asarray(maxworkers=1), "the image")

@@ -12,10 +12,10 @@ from matplotlib.figure import Figure
 
 import texgeo
 from texgeo.arrays.images import Array
+from texgeo.evaluation.chunks import chunks
 from texgeo.evaluation.curves import LearningCurve, summarize_curves
 from texgeo.evaluation.patches import apply_gain
 from texgeo.evaluation.plots import plot_class_spread, plot_confusion, plot_learning_curves
-from texgeo.evaluation.stages import chunks
 from texgeo.files.atomic import PathLike, atomic_output, check_output
 from texgeo.files.evaluate import Evaluation
 from texgeo.files.figures import render_figure, render_thumbnail

@@ -8,9 +8,9 @@ from typing import NamedTuple, TypeAlias, TypeVar
 
 from texgeo.arrays.images import Array
 from texgeo.arrays.runtime import get_config
+from texgeo.evaluation.chunks import chunks
 from texgeo.evaluation.patches import cut_tiles
 from texgeo.evaluation.progress import Progress
-from texgeo.evaluation.stages import chunks
 from texgeo.files.images import naming, read_image
 
 T = TypeVar("T")

@@ -1,0 +1,3 @@
+from texgeo.cli.app import main
+
+main()

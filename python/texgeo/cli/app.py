@@ -1,0 +1,72 @@
+"""The entry point: the list of commands, and what becomes of their errors."""
+
+import io
+import logging
+import os
+import signal
+import sys
+import warnings
+from typing import Annotated
+
+import typer
+
+import texgeo
+from texgeo.cli import classify, evaluate, rasters
+from texgeo.cli.options import examples
+from texgeo.cli.terminal import note, show_error
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    epilog=examples("demo", "train photos -o model.texgeo", "predict model.texgeo new-photos"),
+)
+for module in (evaluate, classify, rasters):
+    app.add_typer(module.commands)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"texgeo {texgeo.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _texgeo(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Classify, describe and map textures.
+
+    Exit codes: 0 done, 1 failed, 2 wrong usage, 3 some files failed, 130 interrupted.
+    """
+
+
+def run(arguments: list[str] | None = None) -> None:
+    """Run one command and exit. A user's mistake gives one line, and no traceback."""
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_, **__: note(f"warning: {message}")
+        try:
+            app(arguments, prog_name="texgeo")
+        except MemoryError:
+            note("error: out of memory; use smaller images, --tile, or fewer features")
+            sys.exit(1)
+        except (ValueError, TypeError, OSError, ModuleNotFoundError) as error:
+            show_error(error)
+            sys.exit(1)
+
+
+def main() -> None:
+    """Set the process up, and run the command on its command line."""
+    # Unwinding removes unfinished outputs, which the default action would leave.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    # The decoders would log what `read_image` raises anyway.
+    os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
+    logging.getLogger("tifffile").setLevel(logging.CRITICAL)
+    run()

@@ -1,0 +1,102 @@
+"""`texgeo demo` and `texgeo evaluate`."""
+
+import tempfile
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+from typer import Option
+
+import texgeo
+from texgeo.cli import options
+from texgeo.cli.terminal import emit, note, progress_bars
+from texgeo.evaluation.methods import METHODS
+from texgeo.files.atomic import check_output
+from texgeo.files.tables import TABLE_SUFFIXES
+
+commands = typer.Typer()
+Report = Annotated[Path | None, Option(help="Also write a self-contained HTML page.")]
+
+
+@commands.command(epilog=options.examples("demo --report demo.html", "demo --save-data example"))
+def demo(
+    report: Report = None,
+    save_data: Annotated[
+        Path | None, Option(help="Only write the example files, to this new folder.")
+    ] = None,
+    seed: options.Seed = 0,
+    threads: options.Threads = None,
+) -> None:
+    """Compare the methods on three photographs that are installed already."""
+    if save_data:
+        texgeo.write_example_data(save_data)
+        note(f"wrote {save_data}")
+        return
+    note(f"brick, grass and gravel in tiles of 32×32, on {texgeo.get_config()['instruction_set']}")
+    with tempfile.TemporaryDirectory() as folder:
+        texgeo.write_example_data(folder)
+        photos = Path(folder, "photos")
+        evaluate(photos, [*METHODS], 32, ["2,5,20"], 5, seed=seed, report=report, form="table")
+    note("Next, try a folder of your own, with a sub-folder a class: texgeo evaluate FOLDER")
+
+
+@commands.command(
+    epilog=options.examples(
+        "evaluate photos --report report.html",
+        "evaluate labels.csv --method texture,sirv --tile 64 --train-sizes 2,5,10",
+        "evaluate brodatz --tile 128 --split tiles --method tangent-kernel --gain 0.5",
+    )
+)
+def evaluate(
+    data: options.Data,
+    method: Annotated[
+        list[str] | None,
+        Option("--method", "-m", help=f"Any of {', '.join(METHODS)}; by default the first."),
+    ] = None,
+    tile: options.Tile = None,
+    train_sizes: Annotated[
+        list[str] | None,
+        Option(metavar="N,N", help="Training samples a class; by default up to half a class."),
+    ] = None,
+    runs: Annotated[int, Option(min=1, help="Random splits to average.")] = 20,
+    split: Annotated[
+        Literal["files", "tiles"],
+        Option(help="Keep a file's tiles on one side, or mix tiles as the papers do."),
+    ] = "files",
+    gain: Annotated[
+        float, Option(help="Dim each sample by a random factor from 1 - GAIN to 1.")
+    ] = 0.0,
+    invariances: options.Invariances = None,
+    settings: options.Settings = None,
+    report: Report = None,
+    output: options.TableOutput = None,
+    form: options.Format = None,
+    seed: options.Seed = 0,
+    threads: options.Threads = None,
+) -> None:
+    """Measure how well methods classify labelled images, on the same random splits."""
+    try:
+        sizes = [int(size) for size in options.split_list(train_sizes)]
+    except ValueError:
+        raise typer.BadParameter("give numbers, as in 2,5,10", param_hint="--train-sizes") from None
+    dataset = texgeo.read_dataset(data, file_classes=tile is not None)
+    for path, suffixes in ((report, (".html", ".htm")), (output, TABLE_SUFFIXES)):
+        if path:
+            check_output(path, [data, *dataset.paths], suffixes)
+    with progress_bars() as progress:
+        evaluation = texgeo.evaluate(
+            dataset,
+            options.split_list(method) or "texture",
+            parameters=options.parse_settings(settings, invariances),
+            tile=tile,
+            split=split,
+            train_sizes=sizes or None,
+            runs=runs,
+            gain=gain,
+            seed=seed,
+            progress=progress,
+        )
+    emit(texgeo.summarize_curves(evaluation.curves), output, form)
+    if report:
+        texgeo.write_report(evaluation, report)
+        note(f"wrote {report}")

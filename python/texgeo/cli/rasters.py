@@ -1,0 +1,120 @@
+"""`texgeo map` and `texgeo segment`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+import texgeo
+from texgeo.cli import options
+from texgeo.cli.terminal import note, progress_bars
+from texgeo.files.atomic import check_distinct, check_output
+
+commands = typer.Typer()
+Source = Annotated[Path, Argument(help="An image. With the geo extra, a TIFF is read by windows.")]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Compute on this Dask scheduler's workers.")
+]
+
+
+@commands.command(
+    "map",
+    epilog=options.examples(
+        "map photo.png -o map.tif --preview map.png",
+        "map scene.tif --band 4 --window 11 --features contrast,entropy -o texture.tif",
+    ),
+)
+def map_(
+    source: Source,
+    output: Annotated[
+        Path, Option("--output", "-o", help="A .tif or .npy file, with one band a feature.")
+    ],
+    window: Annotated[int, Option(min=1, help="The odd side of the sliding window.")] = 7,
+    levels: Annotated[int, Option(min=1, help="Grey levels.")] = 32,
+    value_range: Annotated[
+        tuple[float, float] | None,
+        Option("--range", metavar="LOW HIGH", help="What the levels span; by default the image."),
+    ] = None,
+    features: Annotated[
+        list[str] | None,
+        Option(
+            metavar="NAME,NAME",
+            help="By default contrast, dissimilarity, homogeneity, energy, correlation, entropy.",
+        ),
+    ] = None,
+    band: options.Band = None,
+    preview: options.Preview = None,
+    scheduler: Scheduler = None,
+    threads: options.Threads = None,
+) -> None:
+    """Compute Haralick features in a window around every pixel."""
+    chosen: dict[str, Any] = {"features": options.split_list(features)} if features else {}
+    with progress_bars() as progress:
+        texgeo.map_raster(
+            source,
+            output,
+            band=band,
+            window=window,
+            levels=levels,
+            value_range=value_range or "image",
+            preview=preview,
+            scheduler=scheduler,
+            progress=progress,
+            **chosen,
+        )
+    note(f"wrote {output}")
+
+
+@commands.command(
+    epilog=options.examples(
+        "segment scene.tif --strokes strokes.png -o labels.tif --save-model cover.texgeo",
+        "segment other.tif --model cover.texgeo -o other-labels.tif --preview labels.png",
+    )
+)
+def segment(
+    source: Source,
+    output: Annotated[Path, Option("--output", "-o", help="A .tif, .png or .npy file of labels.")],
+    strokes: Annotated[
+        Path | None, Option(help="A label image of the same size to learn from; 0 is unlabelled.")
+    ] = None,
+    model: Annotated[Path | None, Option(help="A saved segmenter, in place of strokes.")] = None,
+    save_model: Annotated[Path | None, Option(help="Keep what the strokes taught.")] = None,
+    probabilities: Annotated[
+        Path | None, Option(help="Also write a .tif or .npy file with one band a class.")
+    ] = None,
+    band: options.Band = None,
+    settings: options.Settings = None,
+    preview: options.Preview = None,
+    scheduler: Scheduler = None,
+    threads: options.Threads = None,
+) -> None:
+    """Label every pixel, learning from a few strokes."""
+    from texgeo.files.maps import check_segment_outputs
+
+    if (strokes is None) == (model is None) or (model and settings):
+        raise typer.BadParameter("give either --strokes, with any --set, or --model")
+    inputs = [source, strokes, model]
+    check_segment_outputs(inputs, output, probabilities, preview)
+    if save_model:
+        check_distinct(output, probabilities, preview, save_model)
+        check_output(save_model, inputs)
+    if model:
+        segmenter = texgeo.load(model)
+    elif strokes:
+        parameters = options.parse_settings(settings)
+        segmenter = texgeo.train_segmenter(source, strokes, band=band, parameters=parameters)
+    if save_model:
+        texgeo.save(segmenter, save_model)
+    with progress_bars() as progress:
+        texgeo.segment_raster(
+            segmenter,
+            source,
+            output,
+            band=band,
+            probabilities=probabilities,
+            preview=preview,
+            scheduler=scheduler,
+            progress=progress,
+        )
+    note(f"wrote {output}: {len(segmenter.classes_)} classes")

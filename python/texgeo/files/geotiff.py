@@ -1,0 +1,136 @@
+"""GeoTIFF by windows, through rasterio."""
+
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+import rasterio
+import tifffile
+from rasterio.enums import ColorInterp, MaskFlags
+from rasterio.errors import NotGeoreferencedWarning, RasterioIOError
+from rasterio.windows import Window as RasterioWindow
+
+from texgeo.arrays.images import Array
+from texgeo.files.atomic import PathLike, atomic_output
+from texgeo.files.images import as_labels, check_band, naming
+
+Window: TypeAlias = tuple[slice, slice]
+
+MAX_SIDE = 500_000
+_CACHE_BYTES = 2**28
+_RGB = (ColorInterp.red, ColorInterp.green, ColorInterp.blue)
+
+
+class GeoTiff:
+    """One band of a TIFF, or its colours, read when sliced. Nodata pixels come masked."""
+
+    def __init__(self, dataset: Any, band: int | None, labels: bool) -> None:
+        self.dataset, self._labels = dataset, labels
+        if max(dataset.shape) > MAX_SIDE:
+            raise ValueError(f"a side of {max(dataset.shape):,} is over the limit of {MAX_SIDE:,}")
+        kinds = dataset.colorinterp
+        if band is not None:
+            check_band(band, dataset.count)
+            self._bands = [band]
+        elif all(colour in kinds for colour in _RGB):
+            self._bands = [kinds.index(colour) + 1 for colour in _RGB]
+        elif dataset.count - kinds.count(ColorInterp.alpha) == 1:
+            self._bands = [1]
+        else:
+            raise ValueError(f"it has {dataset.count} bands; choose one with --band")
+        first = self._bands[0]
+        self._masked = dataset.mask_flag_enums[first - 1] != [MaskFlags.all_valid]
+        self._palette = None
+        if kinds[first - 1] == ColorInterp.palette and not labels:
+            self._palette = np.array([*dataset.colormap(first).values()], np.uint8)[:, :3]
+        colour = len(self._bands) == 3 or self._palette is not None
+        self.shape: tuple[int, ...] = (*dataset.shape, 3) if colour else dataset.shape
+        self.ndim = len(self.shape)
+
+    def __getitem__(self, window: Window) -> Array:
+        rows, columns = (
+            part.indices(side)[:2] for part, side in zip(window, self.dataset.shape, strict=True)
+        )
+        where = RasterioWindow.from_slices(rows, columns)
+        with naming(self.dataset.name):
+            bands = self.dataset.read(self._bands, window=where)
+            pixels = np.moveaxis(bands, 0, -1) if len(bands) == 3 else bands[0]
+            if self._palette is not None:
+                pixels = self._palette[pixels]
+            if self._masked:
+                missing = ~self.dataset.read_masks(self._bands, window=where).any(axis=0)
+                pixels = np.ma.masked_array(pixels)
+                pixels[missing] = np.ma.masked
+            return as_labels(pixels) if self._labels else pixels
+
+    def check_aligned(self, other: "GeoTiff") -> None:
+        """Refuse a raster that is georeferenced to another grid."""
+        ours, theirs = self.dataset, other.dataset
+        if ours.transform.is_identity or theirs.transform.is_identity:
+            return
+        shift = np.subtract([*~ours.transform * theirs.transform][:6], [1, 0, 0, 0, 1, 0])
+        drift = abs(shift) * [ours.width, ours.height, 1, ours.width, ours.height, 1]
+        if drift.max() > 0.5 or (ours.crs and theirs.crs and ours.crs != theirs.crs):
+            raise ValueError(f"{theirs.name} is not on the grid of {ours.name}; warp it to match")
+
+    @contextmanager
+    def create_like(
+        self, path: PathLike, dtype: np.dtype[Any], names: Sequence[str]
+    ) -> Iterator[Callable[[Window, Array], None]]:
+        """Give a function that writes ``(h, w, bands)`` blocks to a tiled file on this grid."""
+        source, floats = self.dataset, dtype.kind == "f"
+        profile = {
+            "width": source.width,
+            "height": source.height,
+            "count": len(names),
+            "dtype": dtype.name,
+            "crs": source.crs,
+            "transform": None if source.transform.is_identity else source.transform,
+            "rpcs": source.rpcs,
+            "nodata": np.nan if floats else 0,
+            # Feature values hardly compress, and trying takes longer than computing them.
+            "compress": None if floats else "deflate",
+        }
+        if source.gcps[0]:
+            profile["gcps"], profile["crs"] = source.gcps
+        layout = {"tiled": True, "interleave": "band", "photometric": "minisblack"}
+        with atomic_output(path) as draft:
+            try:
+                with _open(draft, "w", bigtiff="if_safer", **layout, **profile) as output:
+                    output.descriptions = names
+                    yield lambda window, block: output.write(
+                        np.moveaxis(block, -1, 0), window=RasterioWindow.from_slices(*window)
+                    )
+                _check_complete(draft)
+            except (RasterioIOError, tifffile.TiffFileError) as error:
+                raise OSError(None, "it could not be written; is the disk full?") from error
+
+
+@contextmanager
+def open_geotiff(path: PathLike, band: int | None, labels: bool) -> Iterator[GeoTiff]:
+    with rasterio.Env(GDAL_CACHEMAX=_CACHE_BYTES):
+        with naming(path):
+            dataset = _open(path, "r")
+        with dataset:
+            with naming(path):
+                raster = GeoTiff(dataset, band, labels)
+            yield raster
+
+
+def _open(path: PathLike, mode: str, **profile: Any) -> Any:
+    with warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning):
+        return rasterio.open(Path(path).absolute(), mode, driver="GTiff", **profile)
+
+
+def _check_complete(path: Path) -> None:
+    """GDAL writes its cached blocks on closing, and then only logs a failure."""
+    with tifffile.TiffFile(path) as tiff:
+        if not tiff.pages:
+            raise RasterioIOError
+        page = tiff.pages.first
+        starts, sizes = np.array(page.dataoffsets), np.array(page.databytecounts)
+    if not sizes.all() or (starts + sizes).max() > path.stat().st_size:
+        raise RasterioIOError

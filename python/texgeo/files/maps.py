@@ -1,0 +1,190 @@
+"""Texture for every pixel or region of a raster file."""
+
+import math
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.lib.recfunctions import structured_to_unstructured
+
+import texgeo
+from texgeo.arrays.images import Array
+from texgeo.arrays.maps import haralick_map, haralick_regions
+from texgeo.arrays.pairing import DIRECTIONS, usable_range
+from texgeo.evaluation.progress import Progress, silent
+from texgeo.files.atomic import PathLike, check_distinct, check_output
+from texgeo.files.images import check_size, naming
+from texgeo.files.preview import Preview
+from texgeo.files.rasters import (
+    RASTER_SUFFIXES,
+    check_same_grid,
+    connect,
+    create_raster,
+    map_windows,
+    open_raster,
+    windows,
+)
+from texgeo.files.scales import value_range
+from texgeo.files.tables import Row
+
+
+def map_raster(
+    source: PathLike,
+    output: PathLike,
+    *,
+    band: int | None = None,
+    window: int = 7,
+    preview: PathLike | None = None,
+    scheduler: Any = None,
+    progress: Progress = silent,
+    **options: Any,
+) -> None:
+    """Write `haralick_map` of an image file as float32, one band a feature.
+
+    ``options`` go to `haralick_map`. Pixels that are left out of the source are NaN.
+    ``scheduler`` is a Dask client or a scheduler's address.
+    """
+    check_output(output, [source], RASTER_SUFFIXES)
+    if preview:
+        check_output(preview, [source], [".png"])
+    options = {"window": window, "offsets": DIRECTIONS, "value_range": "image", **options}
+    names = haralick_map(np.zeros((1, 1)), **options).dtype.names
+    with open_raster(source, band) as raster, connect(scheduler) as client:
+        parts = windows(raster.shape)
+        if options["value_range"] == "image":
+            scan = progress(parts, total=len(parts), description="Finding the range")
+            lows, highs = zip(*(value_range([raster[part]]) for part in scan), strict=True)
+            options["value_range"] = usable_range(min(lows), max(highs))
+        blocks = map_windows(partial(_map_block, options), raster, parts, window // 2, client)
+        picture = Preview(raster.shape, names)
+        with create_raster(output, raster, np.dtype(np.float32), names) as write:
+            for (block,), part in zip(
+                progress(blocks, total=len(parts), description="Mapping"), parts, strict=True
+            ):
+                write(part, block)
+                picture.add(part, block)
+    if preview:
+        picture.save(preview)
+
+
+def train_segmenter(
+    source: PathLike,
+    strokes: PathLike,
+    *,
+    band: int | None = None,
+    parameters: Mapping[str, Any] | None = None,
+) -> Any:
+    """Return a `TextureSegmenter` fitted to an image file and a label image of strokes on it."""
+    with open_raster(source, band) as raster, open_raster(strokes, labels=True) as labels:
+        check_same_grid(raster, labels, strokes)
+        return texgeo.TextureSegmenter().set_params(**parameters or {}).fit(raster, labels)
+
+
+def segment_raster(
+    segmenter: Any,
+    source: PathLike,
+    output: PathLike,
+    *,
+    band: int | None = None,
+    probabilities: PathLike | None = None,
+    preview: PathLike | None = None,
+    scheduler: Any = None,
+    progress: Progress = silent,
+) -> None:
+    """Write the label of each pixel of an image file, and 0 where a pixel is left out.
+
+    ``probabilities`` names a second output, with one float32 band a class.
+    """
+    if not isinstance(segmenter, texgeo.TextureSegmenter):
+        raise ValueError(
+            f"the model is a {type(segmenter).__name__}, which does not label pixels; "
+            "use one from `texgeo segment --save-model`"
+        )
+    check_segment_outputs([source], output, probabilities, preview)
+    classes = segmenter.classes_
+    dtype = np.result_type(*map(np.min_scalar_type, (classes.min(), classes.max())))
+    with ExitStack() as stack:
+        raster = stack.enter_context(open_raster(source, band))
+        client = stack.enter_context(connect(scheduler))
+        writers = [stack.enter_context(create_raster(output, raster, dtype, ["label"]))]
+        if probabilities:
+            names = [f"class {label}" for label in classes]
+            shares = create_raster(probabilities, raster, np.dtype(np.float32), names)
+            writers.append(stack.enter_context(shares))
+        parts = windows(raster.shape, segmenter.alignment)
+        function = partial(_segment_block, segmenter, dtype, bool(probabilities))
+        blocks = map_windows(function, raster, parts, segmenter.halo, client)
+        picture = Preview(raster.shape, ["label"])
+        for block, part in zip(
+            progress(blocks, total=len(parts), description="Labelling"), parts, strict=True
+        ):
+            for write, values in zip(writers, block, strict=True):
+                write(part, values)
+            picture.add(part, block[0])
+    if preview:
+        picture.save(preview, classes)
+
+
+def check_segment_outputs(
+    inputs: Sequence[PathLike | None],
+    output: PathLike,
+    probabilities: PathLike | None,
+    preview: PathLike | None,
+) -> None:
+    check_distinct(output, probabilities, preview)
+    check_output(output, inputs, [*RASTER_SUFFIXES, ".png"])
+    for path, suffixes in ((probabilities, RASTER_SUFFIXES), (preview, [".png"])):
+        if path:
+            check_output(path, inputs, suffixes)
+
+
+def describe_regions(
+    source: PathLike,
+    regions: PathLike,
+    *,
+    band: int | None = None,
+    preview: PathLike | None = None,
+    **options: Any,
+) -> list[Row]:
+    """Return the ``path``, ``label`` and Haralick features of each region of a label image.
+
+    ``options`` go to `haralick_regions`. Both files are read whole.
+    """
+    if preview:
+        check_output(preview, [source, regions], [".png"])
+    with open_raster(source, band) as raster, open_raster(regions, labels=True) as label_raster:
+        check_same_grid(raster, label_raster, regions)
+        with naming(source):
+            check_size(math.prod(raster.shape))
+        labels = label_raster[:, :]
+        records = haralick_regions(raster[:, :], labels, **options)
+    if not len(records):
+        raise ValueError(f"{regions} has no label above 0")
+    names = records.dtype.names or ()
+    if preview:
+        picture = Preview(labels.shape, names[1:])
+        shown = labels[:: picture.step, :: picture.step]
+        values = structured_to_unstructured(records[list(names[1:])])
+        picture.values[shown > 0] = values[np.searchsorted(records["label"], shown[shown > 0])]
+        picture.save(preview)
+    return [{"path": str(source), **dict(zip(names, row, strict=True))} for row in records.tolist()]
+
+
+def _map_block(options: dict[str, Any], pixels: Array) -> tuple[Array]:
+    values = structured_to_unstructured(haralick_map(pixels, **options)).astype(np.float32)
+    channels = np.ma.masked_invalid(np.ma.atleast_3d(pixels), copy=False)
+    values[np.ma.getmaskarray(channels).any(axis=-1)] = np.nan
+    if channels.shape[2] in (2, 4):
+        values[channels.data[..., -1] == 0] = np.nan
+    return (values,)
+
+
+def _segment_block(
+    segmenter: Any, dtype: np.dtype[Any], probabilities: bool, pixels: Array
+) -> tuple[Array, ...]:
+    labels = segmenter.predict(pixels).astype(dtype)[..., None]
+    if not probabilities:
+        return (labels,)
+    return labels, np.where(labels == 0, np.nan, segmenter.predict_proba(pixels)).astype(np.float32)
