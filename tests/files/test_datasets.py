@@ -66,6 +66,24 @@ def test_faulty_tables_name_the_cause(folder, content, message):
         read_dataset(folder / "labels.csv")
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
+def test_short_labels_of_symbols_stay_as_typed(folder, encoding):
+    (folder / "labels.csv").write_text("path,label\n007/a b.png,²\nNA/deep/b.PNG,€", encoding)
+    assert read_dataset(folder / "labels.csv").labels == ["²", "€"]
+
+
+def test_labels_that_look_the_same_are_one_class(folder):
+    table = "path,label\n007/a b.png,red oak\nNA/deep/b.PNG,red\xa0oak\u200b\nété/c.jpg,ash"
+    (folder / "labels.csv").write_text(table, encoding="utf-8")
+    assert read_dataset(folder / "labels.csv").labels == ["ash", "red oak", "red oak"]
+
+
+def test_pictures_that_cannot_be_read_are_mentioned(folder):
+    (folder / "007/phone.HEIC").touch()
+    with pytest.warns(UserWarning, match="phone.HEIC; convert"):
+        assert len(find_images(folder)) == 3
+
+
 def test_images_outside_class_folders(folder):
     (folder / "loose.png").touch()
     with pytest.warns(UserWarning, match="loose.png"):

@@ -110,6 +110,8 @@ def test_painted_labels(tmp_path):
     assert read_labels(tmp_path / "a.png").tolist() == [[0, 2, 1]]
     Image.fromarray(np.array([[0, 7, 200]], np.uint8)).convert("RGB").save(tmp_path / "b.png")
     assert read_labels(tmp_path / "b.png").tolist() == [[0, 7, 200]]
+    Image.fromarray(np.uint8([[[255] * 3, [255, 0, 0], [0, 0, 255]]])).save(tmp_path / "white.png")
+    assert read_labels(tmp_path / "white.png").tolist() == [[0, 2, 1]]
     np.save(tmp_path / "c.npy", [[0.5, 1]])
     with pytest.raises(ValueError, match="whole numbers"):
         read_labels(tmp_path / "c.npy")

@@ -3,7 +3,6 @@
 import io
 import logging
 import os
-import signal
 import sys
 import warnings
 from typing import Annotated
@@ -13,6 +12,7 @@ import typer
 import texgeo
 from texgeo.cli import classify, evaluate, rasters
 from texgeo.cli.options import examples
+from texgeo.cli.signals import stop_on_signals
 from texgeo.cli.terminal import note, show_error
 
 app = typer.Typer(
@@ -62,8 +62,7 @@ def run(arguments: list[str] | None = None) -> None:
 
 def main() -> None:
     """Set the process up, and run the command on its command line."""
-    # Unwinding removes unfinished outputs, which the default action would leave.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    stop_on_signals()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     # The decoders would log what `read_image` raises anyway.

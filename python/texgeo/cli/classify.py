@@ -10,10 +10,10 @@ from typer import Argument, Option
 
 import texgeo
 from texgeo.cli import options
-from texgeo.cli.terminal import Failures, emit, note, progress_bars
+from texgeo.cli.terminal import Failures, check_table, emit, note, progress_bars
 from texgeo.evaluation.methods import DESCRIPTORS, METHODS
 from texgeo.files.atomic import check_output
-from texgeo.files.tables import TABLE_SUFFIXES, Row
+from texgeo.files.tables import Row
 
 commands = typer.Typer()
 
@@ -28,7 +28,7 @@ def train(
     data: options.Data,
     output: Annotated[Path, Option("--output", "-o", help="The model file to write.")],
     method: Annotated[
-        str, Option("--method", "-m", help=f"One of {', '.join(METHODS)}.")
+        str, Option("--method", "-m", metavar="NAME", help=f"One of {', '.join(METHODS)}.")
     ] = "texture",
     tile: options.Tile = None,
     invariances: options.Invariances = None,
@@ -76,7 +76,7 @@ def predict(
 def features(
     sources: options.Sources,
     descriptor: Annotated[
-        str, Option("--descriptor", "-d", help=f"One of {', '.join(DESCRIPTORS)}.")
+        str, Option("--descriptor", "-d", metavar="NAME", help=f"One of {', '.join(DESCRIPTORS)}.")
     ] = "haralick",
     tile: options.Tile = None,
     regions: Annotated[
@@ -89,18 +89,19 @@ def features(
     form: options.Format = None,
     threads: options.Threads = None,
 ) -> None:
-    """Describe images, tiles or regions: one row each, with named columns."""
+    """Write a row of features for each image, tile or region."""
     parameters = options.parse_settings(settings)
     if regions is None:
-        if preview or band:
-            raise typer.BadParameter("--preview and --band go with --regions")
-        job = partial(texgeo.describe_files, sources, descriptor, parameters=parameters, tile=tile)
+        if preview:
+            raise typer.BadParameter("--preview goes with --regions")
+        job = partial(
+            texgeo.describe_files, sources, descriptor, parameters=parameters, tile=tile, band=band
+        )
         _tabulate(job, sources, output, form)
         return
     if tile or descriptor != "haralick" or len(sources) > 1 or sources[0].is_dir():
         raise typer.BadParameter("--regions takes one image, and no --tile or --descriptor")
-    if output:
-        check_output(output, [*sources, regions], TABLE_SUFFIXES)
+    check_table(output, form, [*sources, regions])
     rows = texgeo.describe_regions(sources[0], regions, band=band, preview=preview, **parameters)
     emit(rows, output, form)
 
@@ -111,8 +112,7 @@ def _tabulate(
     output: Path | None,
     form: str | None,
 ) -> None:
-    if output:
-        check_output(output, inputs, TABLE_SUFFIXES)
+    check_table(output, form, inputs)
     failures = Failures()
     with progress_bars() as progress:
         emit(failures.guard(job(on_error=failures, progress=progress)), output, form)

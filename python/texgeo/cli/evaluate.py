@@ -9,10 +9,9 @@ from typer import Option
 
 import texgeo
 from texgeo.cli import options
-from texgeo.cli.terminal import emit, note, progress_bars
+from texgeo.cli.terminal import check_table, emit, note, progress_bars
 from texgeo.evaluation.methods import METHODS
 from texgeo.files.atomic import check_output
-from texgeo.files.tables import TABLE_SUFFIXES
 
 commands = typer.Typer()
 Report = Annotated[Path | None, Option(help="Also write a self-contained HTML page.")]
@@ -27,7 +26,7 @@ def demo(
     seed: options.Seed = 0,
     threads: options.Threads = None,
 ) -> None:
-    """Compare the methods on three photographs that are installed already."""
+    """Compare the methods on three example photographs."""
     if save_data:
         texgeo.write_example_data(save_data)
         note(f"wrote {save_data}")
@@ -51,14 +50,19 @@ def evaluate(
     data: options.Data,
     method: Annotated[
         list[str] | None,
-        Option("--method", "-m", help=f"Any of {', '.join(METHODS)}; by default the first."),
+        Option(
+            "--method",
+            "-m",
+            metavar="NAME,NAME",
+            help=f"Any of {', '.join(METHODS)}; by default the first.",
+        ),
     ] = None,
     tile: options.Tile = None,
     train_sizes: Annotated[
         list[str] | None,
         Option(metavar="N,N", help="Training samples a class; by default up to half a class."),
     ] = None,
-    runs: Annotated[int, Option(min=1, help="Random splits to average.")] = 20,
+    runs: Annotated[int, Option(min=1, metavar="N", help="Random splits to average.")] = 20,
     split: Annotated[
         Literal["files", "tiles"],
         Option(help="Keep a file's tiles on one side, or mix tiles as the papers do."),
@@ -74,15 +78,15 @@ def evaluate(
     seed: options.Seed = 0,
     threads: options.Threads = None,
 ) -> None:
-    """Measure how well methods classify labelled images, on the same random splits."""
+    """Score methods on the same splits of labelled images."""
     try:
         sizes = [int(size) for size in options.split_list(train_sizes)]
     except ValueError:
         raise typer.BadParameter("give numbers, as in 2,5,10", param_hint="--train-sizes") from None
     dataset = texgeo.read_dataset(data, file_classes=tile is not None)
-    for path, suffixes in ((report, (".html", ".htm")), (output, TABLE_SUFFIXES)):
-        if path:
-            check_output(path, [data, *dataset.paths], suffixes)
+    check_table(output, form, [data, *dataset.paths])
+    if report:
+        check_output(report, [data, *dataset.paths], (".html", ".htm"))
     with progress_bars() as progress:
         evaluation = texgeo.evaluate(
             dataset,

@@ -1,6 +1,7 @@
 """Arguments and options that several commands share."""
 
 import ast
+import os
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -9,21 +10,28 @@ from typer import Argument, Option
 
 import texgeo
 
+
+def _limit_threads(count: int | None) -> None:
+    if count:
+        # The linear algebra libraries read this when they load, which they have not done yet.
+        os.environ["OMP_NUM_THREADS"] = str(count)
+        texgeo.set_num_threads(count)
+
+
 Data = Annotated[
     Path, Argument(help="A folder with a sub-folder a class, or a CSV table of path and label.")
 ]
 Sources = Annotated[list[Path], Argument(help="Image files, or folders to search at any depth.")]
 Tile = Annotated[
-    int | None, Option(min=1, help="Cut each image into square tiles of this many pixels.")
+    int | None,
+    Option(min=1, metavar="SIDE", help="Cut each image into square tiles of this many pixels."),
 ]
-Seed = Annotated[int, Option(min=0, max=2**32 - 1, help="The seed of every random choice.")]
+Seed = Annotated[
+    int, Option(min=0, max=2**32 - 1, metavar="N", help="The seed of every random choice.")
+]
 Threads = Annotated[
     int | None,
-    Option(
-        min=1,
-        help="Threads to use; by default every core.",
-        callback=lambda count: texgeo.set_num_threads(count) if count else None,
-    ),
+    Option(min=1, metavar="N", help="Threads; by default one a core.", callback=_limit_threads),
 ]
 TableOutput = Annotated[
     Path | None, Option("--output", "-o", help="Write a .csv or .json file, in place of stdout.")
@@ -38,9 +46,9 @@ Settings = Annotated[
 ]
 Invariances = Annotated[
     str | None,
-    Option(help="For the method texture: any of rotation,scale,mirror with commas, or none."),
+    Option(metavar="NAME,NAME", help="For the method texture: rotation, scale, mirror, or none."),
 ]
-Band = Annotated[int | None, Option(min=1, help="The band to read, counted from 1.")]
+Band = Annotated[int | None, Option(min=1, metavar="N", help="The band to read, counted from 1.")]
 Preview = Annotated[Path | None, Option(help="Also draw a small picture of the result (.png).")]
 
 

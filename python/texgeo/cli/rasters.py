@@ -30,8 +30,10 @@ def map_(
     output: Annotated[
         Path, Option("--output", "-o", help="A .tif or .npy file, with one band a feature.")
     ],
-    window: Annotated[int, Option(min=1, help="The odd side of the sliding window.")] = 7,
-    levels: Annotated[int, Option(min=1, help="Grey levels.")] = 32,
+    window: Annotated[
+        int, Option(min=1, metavar="SIDE", help="The odd side of the sliding window.")
+    ] = 7,
+    levels: Annotated[int, Option(min=1, metavar="N", help="Grey levels.")] = 32,
     value_range: Annotated[
         tuple[float, float] | None,
         Option("--range", metavar="LOW HIGH", help="What the levels span; by default the image."),

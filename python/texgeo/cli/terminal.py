@@ -9,7 +9,8 @@ from typing import Any, TypeVar
 import typer
 
 from texgeo.evaluation.progress import Progress, silent
-from texgeo.files.tables import WRITERS, Row, write_table
+from texgeo.files.atomic import check_output
+from texgeo.files.tables import TABLE_SUFFIXES, WRITERS, Row, write_table
 
 T = TypeVar("T")
 
@@ -76,11 +77,17 @@ class Failures:
             raise typer.Exit(3)
 
 
+def check_table(output: Path | None, form: str | None, inputs: Iterable[Path]) -> None:
+    """Refuse, before the work, what `emit` could not write."""
+    if output:
+        check_output(output, inputs, TABLE_SUFFIXES)
+        if form and output.suffix.lower() != f".{form}":
+            raise ValueError(f"--format {form} disagrees with the name {output}; give only one")
+
+
 def emit(rows: Iterable[Row], output: Path | None, form: str | None) -> None:
     """Write ``rows`` to ``output``; or to stdout, as a table for people and as CSV for programs."""
     if output:
-        if form and output.suffix.lower() != f".{form}":
-            raise ValueError(f"--format {form} disagrees with the name {output}; give only one")
         write_table(rows, output)
         return
     form = form or ("table" if sys.stdout.isatty() else "csv")
@@ -110,5 +117,5 @@ def _cell(value: Any) -> str:
     if value is None or value != value:
         return "-"
     if isinstance(value, float):
-        return f"{value:.3f}"
+        return f"{value:.3f}" if value == 0 or abs(value) >= 5e-4 else f"{value:.0e}"
     return printable(value)

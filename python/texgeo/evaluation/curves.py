@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import clone
+from threadpoolctl import threadpool_limits
 
 from texgeo.arrays.images import Array
 from texgeo.evaluation.chunks import chunks
@@ -102,17 +103,19 @@ def run_splits(
         )
         for name in methods
     }
-    for run in progress(range(runs), total=runs, description="Testing"):
-        splits = splitter.draw(sizes, np.random.default_rng([seed, run]))
-        for step, (train, test) in enumerate(splits):
-            for name, curve in curves.items():
-                rows = descriptions.of(stages[name])
-                learner = clone(stages[name].learner).fit(_take(rows, train), truth[train])
-                predicted = learner.predict(_take(rows, test))
-                curve.accuracy[step, run] = np.mean(predicted == truth[test])
-                curve.kappa[step, run] = _kappa(truth[test], predicted, count)
-                if step == len(sizes) - 1:
-                    curve.votes[test, predicted] += 1
+    # The fits are many and small, so BLAS threads would only spin against those of the core.
+    with threadpool_limits(1, "blas"):
+        for run in progress(range(runs), total=runs, description="Testing"):
+            splits = splitter.draw(sizes, np.random.default_rng([seed, run]))
+            for step, (train, test) in enumerate(splits):
+                for name, curve in curves.items():
+                    rows = descriptions.of(stages[name])
+                    learner = clone(stages[name].learner).fit(_take(rows, train), truth[train])
+                    predicted = learner.predict(_take(rows, test))
+                    curve.accuracy[step, run] = np.mean(predicted == truth[test])
+                    curve.kappa[step, run] = _kappa(truth[test], predicted, count)
+                    if step == len(sizes) - 1:
+                        curve.votes[test, predicted] += 1
     return curves
 
 

@@ -41,8 +41,11 @@ def make_estimators(
     """
     from sklearn.base import clone
 
+    from texgeo.transformers.base import ImageTransformer
+
     parameters = parameters or {}
-    estimators, accepted = {}, set()
+    estimators = {}
+    accepted: set[str] = set()
     for name, choice in choices.items():
         if isinstance(choice, str) and choice not in known:
             raise ValueError(f"{choice!r} is not one of {', '.join(known)}")
@@ -53,6 +56,8 @@ def make_estimators(
             accepted.update(own)
             if settings := {key: wanted[key] for key in own if key in wanted}:
                 step.set_params(**settings)
+            if isinstance(step, ImageTransformer) and not step._learns():
+                step.transform([])  # Refuses a bad parameter now, or each file would be blamed.
         estimators[name] = estimator
     if unknown := sorted(set(parameters) - accepted):
         raise ValueError(

@@ -76,9 +76,11 @@ def plot_class_spread(descriptions: ArrayLike, labels: ArrayLike, ax: Axes | Non
         variances, directions = np.linalg.eigh(np.cov(own.T, ddof=0))
         width, height = 2 * np.sqrt(np.maximum(variances, 0))
         angle = np.degrees(np.arctan2(directions[1, 0], directions[0, 0]))
-        ax.scatter(*own.T, s=8, color=colour, alpha=0.6, linewidths=0)
+        ax.scatter(own[:, 0], own[:, 1], s=8, color=colour, alpha=0.6, linewidths=0)
         ax.add_patch(Ellipse(centre, width, height, angle=angle, color=colour, alpha=0.2))
-        ax.scatter(*centre, marker="X", s=50, color=colour, edgecolors="black", zorder=3)
+        ax.scatter(
+            centre[0], centre[1], marker="X", s=50, color=colour, edgecolors="black", zorder=3
+        )
         if len(classes) <= _MOST_NAMES:
             ax.annotate(
                 name, centre, (5, 4), textcoords="offset points", fontsize=8, parse_math=False

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import partial, reduce
+from functools import partial
 from typing import Any
 
 import joblib
@@ -67,7 +67,10 @@ class Descriptions:
 
 
 def _transform(steps: list[Any], images: list[Array]) -> Array:
-    return reduce(lambda data, step: step.transform(data), steps, images)  # type: ignore[return-value]
+    data: Any = images
+    for step in steps:
+        data = step.transform(data)
+    return data
 
 
 def _keep(images: list[Array]) -> Array:

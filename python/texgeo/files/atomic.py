@@ -10,6 +10,8 @@ from typing import TypeAlias
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
+_drafts: set[Path] = set()
+
 
 def check_output(
     path: PathLike, inputs: Iterable[PathLike | None] = (), suffixes: Collection[str] = ()
@@ -45,8 +47,9 @@ def atomic_output(path: PathLike) -> Iterator[Path]:
     check_output(path)
     target = Path(path).resolve()
     draft = target.with_name(f".texgeo-{secrets.token_hex(8)}{Path(path).suffix}")
-    draft.touch(exist_ok=False)
+    _drafts.add(draft)
     try:
+        draft.touch(exist_ok=False)
         if target.exists():
             shutil.copymode(target, draft)
         yield draft
@@ -58,4 +61,11 @@ def atomic_output(path: PathLike) -> Iterator[Path]:
             raise
         raise OSError(error.errno, error.strerror or str(error), os.fspath(path)) from error
     finally:
+        draft.unlink(missing_ok=True)
+        _drafts.remove(draft)
+
+
+def remove_drafts() -> None:
+    """Delete every unfinished output, for a process that must exit without unwinding."""
+    for draft in _drafts.copy():
         draft.unlink(missing_ok=True)

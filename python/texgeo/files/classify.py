@@ -79,6 +79,7 @@ def describe_files(
     *,
     parameters: Mapping[str, Any] | None = None,
     tile: int | None = None,
+    band: int | None = None,
     on_error: OnError = None,
     progress: Progress = silent,
 ) -> Iterator[Row]:
@@ -92,11 +93,13 @@ def describe_files(
     elif parameters:
         raise ValueError("parameters go with a descriptor's name; set them on the transformer")
     names: list[str] = []
-    for chunk in read_samples(find_images(sources), tile, progress, on_error):
+    for chunk in read_samples(find_images(sources), tile, progress, on_error, band):
         for samples, described in apply(descriptor.transform, chunk, on_error):
             names = names or _column_names(descriptor, described)
             for sample, values in zip(samples, _as_matrix(described), strict=True):
-                yield _place(sample, tile) | dict(zip(names, values.tolist(), strict=True))
+                row = _place(sample, tile)
+                row.update(zip(names, values.tolist(), strict=True))
+                yield row
 
 
 def _place(sample: Sample, tile: int | None) -> Row:
@@ -125,7 +128,14 @@ def _predict(model: Any, images: list[Array]) -> tuple[list[Any], ...]:
 def _as_matrix(described: Array) -> Array:
     if described.dtype.names is None:
         return described.reshape(len(described), -1)
-    return np.hstack([_as_matrix(described[field]) for field in described.dtype.names])
+    fields = described.dtype.names
+    return np.hstack([described[field][:, *_cells(described, field)] for field in fields])
+
+
+def _cells(records: Array, field: str) -> tuple[Array, ...]:
+    """Index the values of a field, but only the upper triangle of a symmetric matrix."""
+    wanted = np.ones(records[field].shape[1:], bool)
+    return np.nonzero(np.triu(wanted) if field == "covariance" else wanted)
 
 
 def _column_names(descriptor: Any, described: Array) -> list[str]:
@@ -135,5 +145,5 @@ def _column_names(descriptor: Any, described: Array) -> list[str]:
     return [
         "_".join([field, *map(str, index)])
         for field in described.dtype.names
-        for index in np.ndindex(described[field].shape[1:])
+        for index in zip(*_cells(described, field), strict=True)
     ]

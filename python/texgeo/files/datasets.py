@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-import charset_normalizer
+from bs4.dammit import UnicodeDammit
 
 from texgeo.files.atomic import PathLike
 from texgeo.files.images import IMAGE_SUFFIXES
@@ -24,6 +24,9 @@ _HEADER_ROWS = 50
 _PATH_HEADERS = ("path", "filepath", "imagepath", "file", "filename", "image")
 _LABEL_HEADERS = ("label", "class", "classname", "category")
 _SYSTEM_FOLDERS = ("__MACOSX", "@eaDir")
+_UNREAD_SUFFIXES = frozenset(
+    {".heic", ".heif", ".jxl", ".dng", ".cr2", ".cr3", ".nef", ".arw", ".dcm", ".exr", ".psd"}
+)
 
 
 @dataclass(frozen=True)
@@ -41,7 +44,17 @@ def find_images(sources: PathLike | Iterable[PathLike]) -> list[Path]:
     """
     paths: list[Path] = []
     for source in map(Path, [sources] if isinstance(sources, str | os.PathLike) else sources):
-        found = list(_walk(source, ())) if source.is_dir() else [source]
+        if not source.is_dir():
+            paths.append(source)
+            continue
+        files = [(path.suffix.lower(), path) for path in _walk(source, ())]
+        if unread := [path for suffix, path in files if suffix in _UNREAD_SUFFIXES]:
+            warnings.warn(
+                f"{len(unread)} picture(s) of a format that is not read are passed over, such as "
+                f"{unread[0]}; convert them to PNG or TIFF",
+                stacklevel=2,
+            )
+        found = [path for suffix, path in files if suffix in IMAGE_SUFFIXES]
         if not found:
             raise ValueError(f"{source} holds no image ({', '.join(sorted(IMAGE_SUFFIXES))})")
         paths += found
@@ -80,15 +93,15 @@ def _walk(folder: Path, ancestors: tuple[Path, ...]) -> Iterator[Path]:
         path = folder / entry.name
         if entry.is_dir():
             yield from _walk(path, (*ancestors, real))
-        elif path.suffix.lower() in IMAGE_SUFFIXES:
+        else:
             yield path
 
 
 def _read_folder(folder: Path, file_classes: bool) -> dict[Path, str]:
     paths, depth = find_images(folder), len(folder.parts)
-    labels = {path: _composed(path.parts[depth]) for path in paths if len(path.parts) > depth + 1}
+    labels = {path: _as_label(path.parts[depth]) for path in paths if len(path.parts) > depth + 1}
     if not labels and file_classes:
-        return {path: _composed(path.stem) for path in paths}
+        return {path: _as_label(path.stem) for path in paths}
     if not labels:
         raise ValueError(
             f"{folder} has no sub-folders of images; make one a class, give a table of paths and "
@@ -123,11 +136,9 @@ def _table_rows(table: Path) -> Iterator[tuple[int, str, str]]:
     """Yield the line number, path and label of each row below the header."""
     if table.suffix.lower() not in _TABLE_SUFFIXES or table.stat().st_size > _MAX_TABLE_BYTES:
         raise ValueError(f"{table} is not a folder or a CSV table under 256 MB; save it as CSV")
-    text = charset_normalizer.from_path(
-        table, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1
-    ).best()
+    text = UnicodeDammit(table.read_bytes(), user_encodings=["utf-8", "cp1252"]).unicode_markup
     for delimiter in ",;\t|":
-        lines = io.StringIO(str(text or ""), newline=None)
+        lines = io.StringIO(text, newline=None)
         reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
         try:
             for header in reader:
@@ -140,13 +151,13 @@ def _table_rows(table: Path) -> Iterator[tuple[int, str, str]]:
                                 f"has; put quotes around text that holds {delimiter!r}"
                             )
                         if any(cells) and row != header:
-                            yield reader.line_num, cells[columns[0]], _composed(cells[columns[1]])
+                            yield reader.line_num, cells[columns[0]], _as_label(cells[columns[1]])
                     return
                 if reader.line_num > _HEADER_ROWS:
                     break
         except csv.Error as error:
             raise ValueError(f"{table}, line {reader.line_num}: {error}") from error
-    raise ValueError(f"{table} has no header row; name its two columns 'path' and 'label'")
+    raise ValueError(f"{table} has no header row that names both columns, 'path' and 'label'")
 
 
 def _find_columns(header: list[str]) -> tuple[int, ...] | None:
@@ -171,6 +182,11 @@ def _by_folded_name(folder: Path) -> dict[str, list[Path]]:
     for path in folder.iterdir() if folder.is_dir() else ():
         names.setdefault(_composed(path.name).casefold(), []).append(path)
     return names
+
+
+def _as_label(text: str) -> str:
+    """Make one class of labels that look the same: any space is a plain one."""
+    return re.sub(r"\s", " ", re.sub("[\0\u200b\ufeff]", "", _composed(text))).strip()
 
 
 def _composed(text: str) -> str:

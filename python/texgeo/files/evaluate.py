@@ -17,7 +17,7 @@ from texgeo.evaluation.splits import Splitter
 from texgeo.evaluation.stages import Descriptions
 from texgeo.files.atomic import PathLike
 from texgeo.files.datasets import Dataset, read_dataset
-from texgeo.files.scales import check_one_depth
+from texgeo.files.scales import check_one_depth, limit_held_pixels
 from texgeo.files.streaming import apply, read_samples
 
 
@@ -76,7 +76,8 @@ def evaluate(
     rng = np.random.default_rng(seed)
     descriptions = Descriptions(estimators.values())
     origins, files = [], []
-    for chunk in check_one_depth(read_samples(dataset.paths, tile, progress), estimators.values()):
+    chunks = check_one_depth(read_samples(dataset.paths, tile, progress), estimators.values())
+    for chunk in limit_held_pixels(chunks, estimators.values()):
         dimmed = []
         for sample, factor in zip(chunk, rng.uniform(1 - gain, 1, len(chunk)), strict=True):
             dimmed.append(sample._replace(pixels=apply_gain(sample.pixels, float(factor))))

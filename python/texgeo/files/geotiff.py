@@ -107,6 +107,9 @@ class GeoTiff:
                 _check_complete(draft)
             except (RasterioIOError, tifffile.TiffFileError) as error:
                 raise OSError(None, "it could not be written; is the disk full?") from error
+        # GDAL would show an old output's overviews, statistics and mask with the new one.
+        for sidecar in (".ovr", ".aux.xml", ".msk"):
+            Path(f"{path}{sidecar}").unlink(missing_ok=True)
 
 
 @contextmanager

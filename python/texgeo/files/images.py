@@ -52,7 +52,7 @@ def read_labels(path: PathLike) -> Array:
     """Return the ``(h, w)`` integers of a label image; transparent and nodata pixels are 0.
 
     Grey values and palette indices are the labels. Other colours count from 1 in RGB order,
-    with black as 0.
+    with black as 0, or white if nothing is black or transparent.
     """
     with naming(path):
         if Path(path).suffix.lower() in (".jpg", ".jpeg", ".jfif"):
@@ -64,6 +64,8 @@ def read_labels(path: PathLike) -> Array:
         if (pixels == pixels[..., :1]).all():
             return pixels[..., 0]
         painted = pixels.any(axis=-1)
+        if painted.all():  # Nothing is black or transparent, so any canvas is white.
+            painted = (pixels != np.iinfo(pixels.dtype).max).any(axis=-1)
         colours, numbers = np.unique(pixels[painted], axis=0, return_inverse=True)
         if len(colours) > _MAX_COLOURS:
             raise ValueError(

@@ -96,6 +96,8 @@ def _encode(value: Any, arrays: list[Array]) -> Any:
             return each(value)
         case tuple() | range():
             return {"tuple": each(value)}
+        case set() | frozenset():
+            return {"tuple": each(sorted(value))}
         case dict():
             return {"dict": [each(pair) for pair in value.items()]}
         case Pipeline():

@@ -126,11 +126,12 @@ def map_windows(
     if client is None:
         yield from (task(window)() for window in parts)
         return
-    ahead = 2 * max(sum(client.nthreads().values()), 1)
+    if not (threads := sum(client.nthreads().values())):
+        warnings.warn("the scheduler has no workers; waiting for one", stacklevel=2)
     pending: deque[Any] = deque()
     for window in parts:
         pending.append(client.submit(run_serially, task(window), pure=False))
-        if len(pending) > ahead:
+        if len(pending) > 2 * max(threads, 1):
             yield pending.popleft().result()
     while pending:
         yield pending.popleft().result()

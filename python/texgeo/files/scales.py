@@ -13,6 +13,7 @@ from texgeo.files.streaming import Sample, apply, read_samples
 
 # Depths differ by a factor of 255 or more, which no change of lighting comes near.
 _OTHER_SCALE = 64
+MAX_HELD_BYTES = 2**30
 
 
 def first_step(method: Any) -> Any:
@@ -38,6 +39,23 @@ def check_one_depth(
                     f"{sample.path} holds {dtype} and {first[0]} holds {first[1]}, which cannot "
                     "share grey levels; save all at one depth, or use the method texture"
                 )
+        yield chunk
+
+
+def limit_held_pixels(
+    chunks: Iterable[list[Sample]], methods: Iterable[Any]
+) -> Iterator[list[Sample]]:
+    """Pass ``chunks`` on, up to a limit if a method needs the pixels again for each split."""
+    holds = any(getattr(first_step(m), "value_range", "image") is None for m in methods)
+    held = 0
+    for chunk in chunks:
+        held += sum(sample.pixels.nbytes for sample in chunk) if holds else 0
+        if held > MAX_HELD_BYTES:
+            raise ValueError(
+                "learning a range of grey values for each split holds all images, and these are "
+                f"over the limit of {MAX_HELD_BYTES:,} bytes; give the range, as in "
+                "--set value_range=0,255"
+            )
         yield chunk
 
 

@@ -32,12 +32,16 @@ class Sample(NamedTuple):
 
 
 def read_samples(
-    paths: Sequence[Path], tile: int | None, progress: Progress, on_error: OnError = None
+    paths: Sequence[Path],
+    tile: int | None,
+    progress: Progress,
+    on_error: OnError = None,
+    band: int | None = None,
 ) -> Iterator[list[Sample]]:
     """Yield the samples of ``paths`` in order, in chunks of bounded size."""
 
     def samples() -> Iterator[Sample]:
-        decoded = progress(_decode_ahead(paths), total=len(paths), description="Reading")
+        decoded = progress(_decode_ahead(paths, band), total=len(paths), description="Reading")
         for file, (image, path) in enumerate(zip(decoded, paths, strict=True)):
             try:
                 if isinstance(image, Exception):
@@ -80,7 +84,7 @@ def _report(error: Exception, on_error: OnError) -> None:
     on_error(error)
 
 
-def _decode_ahead(paths: Sequence[Path]) -> Iterator[Array | Exception]:
+def _decode_ahead(paths: Sequence[Path], band: int | None) -> Iterator[Array | Exception]:
     """Small files go many to a task, since handing one over costs as much as decoding it."""
     threads = get_config()["threads"]
     pool = ThreadPoolExecutor(threads)
@@ -90,12 +94,12 @@ def _decode_ahead(paths: Sequence[Path]) -> Iterator[Array | Exception]:
         while pending or start < len(paths):
             while len(pending) <= threads and start < len(paths):
                 run = paths[start : start + length]
-                pending.append((run, pool.submit(_decode_some, run)))
+                pending.append((run, pool.submit(_decode_some, run, band)))
                 start += length
             run, future = pending.popleft()
             images = future.result()
             if rest := run[len(images) :]:
-                pending.appendleft((rest, pool.submit(_decode_some, rest)))
+                pending.appendleft((rest, pool.submit(_decode_some, rest, band)))
             size = max(getattr(image, "nbytes", 1) for image in images)
             length = min(max(_TASK_BYTES // size, 1), _TASK_FILES)
             yield from images
@@ -103,13 +107,13 @@ def _decode_ahead(paths: Sequence[Path]) -> Iterator[Array | Exception]:
         pool.shutdown(wait=False, cancel_futures=True)
 
 
-def _decode_some(paths: Sequence[Path]) -> list[Array | Exception]:
+def _decode_some(paths: Sequence[Path], band: int | None) -> list[Array | Exception]:
     """Decode as many of ``paths`` as fit in a task's memory."""
     images: list[Array | Exception] = []
     size = 0
     for path in paths:
         try:
-            images.append(image := read_image(path))
+            images.append(image := read_image(path, band=band))
             size += image.nbytes
         except (ValueError, OSError) as error:
             images.append(error.with_traceback(None))
