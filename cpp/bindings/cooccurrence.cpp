@@ -39,7 +39,7 @@ template <class T, class Fill>
 py::array filled(Index size, const Fill& fill) {
   Array<T> result(size);
   released([&, out = write(result)] { fill(out); });
-  return std::move(result);
+  return result;
 }
 
 py::array count(const py::handle& batch, const py::tuple& options, bool symmetric, bool normed) {

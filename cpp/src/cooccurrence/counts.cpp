@@ -3,98 +3,13 @@
 #include <atomic>
 #include <numeric>
 
+#include "cooccurrence/stretches.hpp"
 #include "image/pixels.hpp"
-#include "kernels/pairs.hpp"
 #include "runtime/check.hpp"
 #include "texgeo/runtime.hpp"
 
 namespace texgeo {
 namespace {
-
-// Counts stretches of one image into one set of matrices.
-template <class Count>
-class StretchCounter {
- public:
-  StretchCounter(const Image& image, const LevelReader& reader, std::span<const Offset> offsets,
-                 Index levels, Count* matrices)
-      : image_(image),
-        reader_(reader),
-        levels_(static_cast<int>(levels)),
-        length_(std::min(max_stretch, pixel_count(image))),
-        partners_(std::ssize(offsets)) {
-    for (Index k = 0; k < std::ssize(offsets); ++k) {
-      if (!fits(offsets[k], image.slices, image.rows, image.cols)) continue;
-      partners_[partner_count_++] = {offsets[k], nullptr, matrices + k * levels * levels};
-    }
-    lay_out();
-    // Summing out the triples costs about as much as this many pixels save.
-    if (levels <= max_triple_levels && partner_count_ > 1 && length_ >= 4 * levels * levels + 512) {
-      const Index size = (levels + 1) * (levels + 1) * max_triple_levels;
-      triples_ = Buffer<std::uint16_t>(size);
-      std::fill_n(triples_.data(), size, 0);
-    }
-  }
-
-  void count(Index first) const {
-    const Index pixels = pixel_count(image_);
-    for (Index p = 0; p < piece_count_; ++p) {
-      const Piece& piece = pieces_[p];
-      const Index start = first + piece.low, begin = std::max<Index>(start, 0);
-      const Index end = std::min(first + piece.high + length_, pixels);
-      if (begin < end) reader_.read(begin, end - begin, &values_[piece.position + begin - start]);
-    }
-    const Counters<Count>& kernels = pair_kernels();
-    const Stretch stretch{&image_, first, std::min(length_, pixels - first), levels_, shifted(0)};
-    Index k = 0;
-    for (; triples_.data() != nullptr && k + 1 < partner_count_; k += 2) {
-      kernels.count_triples(stretch, &partners_[k], triples_.data());
-    }
-    for (; k < partner_count_; ++k) kernels.count_pairs(stretch, partners_[k]);
-  }
-
- private:
-  // The stretch moved by each step from `low` to `high`, kept at `position` in the values.
-  struct Piece {
-    Index low, high, position;
-  };
-
-  // Offsets whose partners overlap share a piece, so that a pixel is quantised once.
-  void lay_out() {
-    const Buffer<Index> steps(partner_count_ + 1);
-    for (Index k = 0; k < partner_count_; ++k) steps[k] = -flat_step(partners_[k].offset, image_);
-    steps[partner_count_] = 0;
-    std::sort(steps.data(), steps.data() + partner_count_ + 1);
-    pieces_ = Buffer<Piece>(partner_count_ + 1);
-    Index size = 0;
-    for (Index k = 0; k <= partner_count_; ++k) {
-      if (k == 0 || steps[k] - steps[k - 1] > length_) {
-        pieces_[piece_count_++] = {steps[k], steps[k], size};
-      }
-      Piece& piece = pieces_[piece_count_ - 1];
-      piece.high = steps[k];
-      size = piece.position + piece.high - piece.low + length_;
-    }
-    values_ = Buffer<Level>(size + level_slack);
-    for (Index k = 0; k < partner_count_; ++k) {
-      partners_[k].values = shifted(-flat_step(partners_[k].offset, image_));
-    }
-  }
-
-  [[nodiscard]] const Level* shifted(Index step) const {
-    const Piece* piece = pieces_.data();
-    while (piece->high < step) ++piece;
-    return &values_[piece->position + step - piece->low];
-  }
-
-  const Image& image_;
-  const LevelReader& reader_;
-  int levels_;
-  Index length_, partner_count_ = 0, piece_count_ = 0;
-  Buffer<Partners<Count>> partners_;
-  Buffer<Piece> pieces_;
-  Buffer<Level> values_;
-  Buffer<std::uint16_t> triples_;
-};
 
 template <class Count>
 void add_transpose(Count* matrix, Index levels) {
@@ -153,7 +68,7 @@ void count_image(const Image& image, const LevelReader& reader, std::span<const 
     }
     const StretchCounter counter(image, reader, offsets, levels, own);
     for (Index stretch = next++; stretch < stretches; stretch = next++) {
-      check_interrupt(stretch_cost);
+      poll_interrupt();
       counter.count(stretch * max_stretch);
     }
   });

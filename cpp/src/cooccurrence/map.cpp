@@ -51,7 +51,7 @@ class Mapper {
                    const Index row = t / across % down * rows, col = t % across * cols;
                    const Tile tile{t / across / down, row, col, std::min(rows, image_.rows - row),
                                    std::min(cols, image_.cols - col)};
-                   if (tile.cols > 0) map_tile(tile, cost, records);
+                   if (tile.cols > 0) map_tile(tile, records);
                  });
   }
 
@@ -75,7 +75,7 @@ class Mapper {
     return box;
   }
 
-  void map_tile(const Tile& tile, double offset_cost, double* records) const {
+  void map_tile(const Tile& tile, double* records) const {
     const Index stride = round_up(tile.cols + window_.cols + 7, 32);
     const Index plane = (tile.rows + window_.rows - 1) * stride;
     const Index out_stride = round_up(tile.cols, 8);
@@ -99,7 +99,7 @@ class Mapper {
       const Windows windows{end(-1),   end(1),    static_cast<int>(pairing_.levels),
                             plane,     stride,    corners,
                             tile.rows, tile.cols, area_};
-      check_interrupt(offset_cost);
+      poll_interrupt();
       window_kernels().tally(windows, needs_, {gains_.data(), gain_count_},
                              {columns.data(), codes.data(), counts.data(), lines.data()},
                              tallies.from(0));

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "kernels/levels.hpp"
-#include "runtime/parallel.hpp"
 #include "texgeo/cooccurrence.hpp"
 
 namespace texgeo {
@@ -15,11 +14,6 @@ bool fits(const Offset& offset, Index slices, Index rows, Index cols);
 /// The length of an offset that fits, in row-major order.
 inline Index flat_step(const Offset& offset, const Image& image) {
   return (offset.slice * image.rows + offset.row) * image.cols + offset.col;
-}
-
-/// Lets a long task be interrupted before work that takes about this long.
-inline void check_interrupt(double nanoseconds) {
-  parallel_for(1, nanoseconds, [](Index) {});
 }
 
 /// The grey levels of one image.

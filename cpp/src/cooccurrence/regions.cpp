@@ -52,7 +52,7 @@ class RegionTallier {
     if (!fits(offset, image_.slices, image_.rows, image_.cols)) return;
     Index count = 0, pairs = 0;
     const auto flush = [&] {
-      check_interrupt(static_cast<double>(pairs));
+      if (pairs > max_stretch) poll_interrupt();
       kernels_.add_runs(values_, flat_step(offset, image_), pending_.data(), count, matrix_);
       count = pairs = 0;
     };

@@ -16,9 +16,10 @@ inline V lane_numbers() {
   return numbers;
 }
 
-/// Loads levels into the lanes of a wider type.
+/// Loads levels into the lanes of any type that holds them.
 template <class T>
 inline Vec<T> load_levels(const Level* from) {
+  if constexpr (std::is_same_v<T, Level>) return load(from);
   // GCC makes one instruction of this loop, and several of __builtin_convertvector.
   std::int32_t wide[lanes<T>];
   for (int lane = 0; lane < lanes<T>; ++lane) wide[lane] = from[lane];

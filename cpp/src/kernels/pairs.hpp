@@ -1,32 +1,40 @@
 // Counting pairs of levels.
+//
+// A processor makes about one increment in memory a cycle, which bounds these kernels. They know
+// nothing of rows: pair i is (firsts[i], seconds[i]), and it counts unless a level is left out.
 #pragma once
 
 #include "kernels/levels.hpp"
-#include "texgeo/cooccurrence.hpp"
 
 namespace texgeo {
 
-/// The most pixels in a stretch, so that 16 bits can index and count them.
+/// The most pairs in one call, so that 16 bits can count them.
 inline constexpr Index max_stretch = 32768;
-/// Arrays of levels can be read this far past their end.
+/// The levels in the widest vector. Arrays of levels can be read this far past their end.
 inline constexpr Index level_slack = 32;
 /// Up to this many levels, two offsets can be counted at once.
 inline constexpr int max_triple_levels = 32;
 
-/// Consecutive pixels of an image, in row-major order: the second pixels of the pairs to count.
+/// The second pixels of some pairs. `count` is a multiple of level_slack.
 struct Stretch {
-  const Image* image;
-  Index first, count;
+  const Level* seconds;
+  Index count;
   int levels;
-  const Level* values;
 };
 
-/// The pixels one offset before those of a stretch. Those outside the image may hold anything.
+/// The first pixels of the pairs of one offset, and where they are counted.
 template <class Count>
 struct Partners {
-  Offset offset;
-  const Level* values;
+  const Level* firsts;
   Count* matrix;
+};
+
+/// Counts of (first, other first, second) for one number of levels, all zero at first. They run on
+/// modulo 2¹⁶ from call to call, since clearing them would cost more than summing them.
+struct alignas(64) Triples {
+  static constexpr int width = max_triple_levels, side = width + 1, planes = (side + 3) / 4 * 4;
+  std::uint16_t cells[planes * side * width];
+  std::uint16_t sums[2][planes * width];  ///< over the other first, after the last call
 };
 
 template <class Count>
@@ -34,9 +42,9 @@ struct Counters {
   /// Adds the pairs of one offset to its matrix.
   void (*count_pairs)(const Stretch& stretch, const Partners<Count>& partners);
   /// Adds those of two offsets with one increment a pixel, by counting triples of levels and then
-  /// summing out each partner. `table` holds (levels + 1)² × max_triple_levels zeros, and is left
-  /// so.
-  void (*count_triples)(const Stretch& stretch, const Partners<Count>* two, std::uint16_t* table);
+  /// summing out each partner.
+  void (*count_triples)(const Stretch& stretch, const Partners<Count>& one,
+                        const Partners<Count>& other, Triples& triples);
 };
 
 struct PairKernels : Counters<std::uint32_t>, Counters<std::uint64_t> {};
