@@ -87,30 +87,39 @@ def mean_intensity(histograms: Array, ndim: int, value_range: Sequence[float]) -
 def apply_gain(histograms: Array, gains: Array, ndim: int, value_range: Sequence[float]) -> Array:
     """Return the histograms that each sample would have if its values were multiplied by a gain.
 
-    Mass is spread evenly within a bin, and what leaves the range goes to the end bins.
+    Along each axis, a cubic spline through the cumulative sums is read at the moved edges.
+    Spreading a bin's mass evenly instead would blur a dark image more than a bright one, and the
+    blur passes for texture. What leaves the range goes to the end bins.
     """
+    values = np.asarray(histograms, dtype=float)
+    axes = tuple(range(-ndim, 0))
+    totals = values.sum(axes, keepdims=True)
+    for axis in axes:
+        edges = _edges(values.shape[axis], value_range)
+        moved = np.clip(edges / gains[:, None] - edges[0], 0, len(edges) - 1)
+        moved[:, 0], moved[:, -1] = 0, len(edges) - 1
+        along = np.moveaxis(values, axis, 1)
+        rebinned = _rebin(along.reshape(*along.shape[:2], -1), moved)
+        values = np.moveaxis(rebinned.reshape(along.shape), 1, axis)
+    values = np.maximum(values, 0, order="C")  # a spline dips below zero beside a steep peak
+    values *= totals / np.maximum(values.sum(axes, keepdims=True), np.finfo(float).tiny)
+    return values
+
+
+def _rebin(masses: Array, edges: Array) -> Array:
+    """Return the mass of ``(samples, bins, lines)`` between each sample's own ``edges``."""
+    from scipy.interpolate import BSpline
+    from scipy.ndimage import spline_filter1d
     from scipy.sparse import csr_array
 
-    values = np.asarray(histograms, dtype=float)
-    samples = len(values)
-    for axis in range(-ndim, 0):
-        bins = values.shape[axis]
-        edges = _edges(bins, value_range)
-        # Between neighbouring edges, old and new, one old bin feeds one new bin.
-        moved = np.clip(edges[1:-1] / gains[:, None] - edges[0], 0, bins)
-        cuts = np.concatenate([np.tile(np.arange(1.0, bins + 1), (samples, 1)), moved], axis=1)
-        order = np.argsort(cuts, axis=1, kind="stable")
-        share = np.diff(np.take_along_axis(cuts, order, axis=1), axis=1, prepend=0)
-        is_new = order >= bins
-        target = np.cumsum(is_new, axis=1) - is_new
-        source = np.minimum(np.arange(cuts.shape[1]) - target, bins - 1)
-        first = bins * np.arange(samples)[:, None]
-        cells = (first + target).ravel(), (first + source).ravel()
-        transfer = csr_array((share.ravel(), cells), shape=(samples * bins,) * 2)
-        along = np.moveaxis(values, axis, 1)
-        rows = transfer @ along.reshape(samples * bins, -1)
-        values = np.moveaxis(rows.reshape(along.shape), 1, axis)
-    return np.ascontiguousarray(values)
+    samples, bins, lines = masses.shape
+    rises = spline_filter1d(masses, 3, axis=1, mode="reflect")
+    coefficients = np.pad(rises, [(0, 0), (2, 1), (0, 0)], "symmetric").cumsum(1)
+    basis = BSpline.design_matrix(edges.ravel(), np.arange(-3.0, bins + 4), 3)
+    columns = basis.indices + (bins + 3) * np.arange(samples).repeat(4 * (bins + 1))
+    reader = csr_array((basis.data, columns, basis.indptr), (edges.size, samples * (bins + 3)))
+    cumulative = reader @ coefficients.reshape(-1, lines)
+    return np.diff(cumulative.reshape(samples, bins + 1, lines), axis=1)
 
 
 def _edges(bins: int, value_range: Sequence[float]) -> Array:

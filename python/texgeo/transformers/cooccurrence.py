@@ -86,7 +86,7 @@ class Cooccurrence(_PairTransformer):
         offsets: ArrayLike = DIRECTIONS,
         value_range: ValueRange = None,
         *,
-        symmetric: bool = True,
+        symmetric: bool = False,
     ) -> None:
         self.levels = levels
         self.offsets = offsets
