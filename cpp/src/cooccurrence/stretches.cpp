@@ -118,7 +118,8 @@ void StretchCounter<Count>::count(Index first) const {
     if (!direction.near) continue;
     if (!in_twos) {
       kernels.count_pairs(stretch, direction.partners);
-    } else if (const auto* other = std::exchange(waiting, waiting ? nullptr : &direction.partners)) {
+    } else if (const auto* other =
+                   std::exchange(waiting, waiting ? nullptr : &direction.partners)) {
       kernels.count_triples(stretch, *other, direction.partners, thread_triples(levels_));
     }
   }
@@ -133,7 +134,8 @@ template <class Count>
 void StretchCounter<Count>::finish(const Direction& direction, Index first, Index counted,
                                    Index size) const {
   const auto adding = [&](Count change) {
-    return [first, change, levels = Index{levels_}, seconds = shifted(0), to = direction.partners](Interval run) {
+    return [first, change, levels = Index{levels_}, seconds = shifted(0),
+            to = direction.partners](Interval run) {
       for (Index i = run.begin - first; i < run.end - first; ++i) {
         const Index a = to.firsts[i], b = seconds[i];
         if (a < levels && b < levels) to.matrix[a * levels + b] += change;

@@ -26,12 +26,15 @@ template <class Code, class Count, class Encode>
 void count_cells(Index count, Count* table, Index cells, const Encode& encode) {
   using V = Vec<Code>;
   constexpr Index block = 4096, step = lanes<Code>;
-  const V none = ~V{}, spare = min(lane_numbers<V>(), V{} + static_cast<Code>(min(cells, step) - 1));
+  const V none = ~V{},
+          spare = min(lane_numbers<V>(), V{} + static_cast<Code>(min(cells, step) - 1));
   alignas(vector_bytes) Code codes[block];
   V diverted{};
   for (Index start = 0; start < count; start += block) {
     const Index size = min(block, count - start);
-    const auto sample = [&](Index sixths) { return encode(start + size / step * sixths / 6 * step); };
+    const auto sample = [&](Index sixths) {
+      return encode(start + size / step * sixths / 6 * step);
+    };
     const V vote = sample(1) == sample(5) ? sample(1) : sample(3);
     const V common = vote == none ? spare : vote;
     V hits{};
