@@ -122,10 +122,11 @@ ScaleShape match_ggd(const Moments& magnitudes) {
   return {first / count * std::exp(log_gamma(1 / shape) - log_gamma(2 / shape)), shape};
 }
 
-ScaleShape estimate_ggd(SampleParts parts, GgdMethod method) {
+ScaleShape estimate_ggd(SampleParts parts, GgdMethod method, double size) {
   const ScaleShape start = match_ggd(over_parts(parts, sample_kernels().moments, std::plus()));
   if (method == GgdMethod::moments || std::isnan(start.shape)) return start;
-  const LogMoments logs = take_logs(parts);
+  LogMoments logs = take_logs(parts);
+  if (logs.moments.count >= 0.99 * size) logs.moments.count = std::max(logs.moments.count, size);
   const auto [shape, value] =
       solve(parts, logs, start.shape, max_ggd_shape, [](double s, const Cumulants& model) {
         return 1 + (digamma(1 / s) + std::log(s) + model.value(s)) / s - model.slope(s);

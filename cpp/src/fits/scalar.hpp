@@ -15,7 +15,9 @@ inline Moments operator+(const Moments& a, const Moments& b) {
 
 // All give NaN for an empty sample. The likelihood fits overwrite the sample.
 ScaleShape match_ggd(const Moments& magnitudes);
-ScaleShape estimate_ggd(SampleParts parts, GgdMethod method);
+/// Given the sample's `size` with its zeros, the likelihood counts them if they are rare enough to
+/// be small values that were rounded.
+ScaleShape estimate_ggd(SampleParts parts, GgdMethod method, double size = 0);
 ScaleShape estimate_weibull(SampleParts parts);
 
 }  // namespace texgeo

@@ -13,7 +13,12 @@ void write(ScaleShape fit, double* record) {
   record[1] = flat ? 1 : fit.shape;
 }
 
-// Moments add up over tiles, so no subband is ever whole.
+double valid_count(const Plane<float>& plane) {
+  const auto left_out = std::count(plane.valid.begin(), plane.valid.end(), 0);
+  return static_cast<double>(plane.rows * plane.cols - left_out);
+}
+
+// Moments add up over tiles, so no subband is ever whole. A zero is an ordinary value here.
 void match_moments(const Plane<float>& plane, const Transform& transform, double* signature) {
   using AllMoments = std::array<Moments, 3 * max_wavelet_levels>;
   const Index count = 3 * transform.levels;
@@ -33,15 +38,19 @@ void match_moments(const Plane<float>& plane, const Transform& transform, double
         for (Index s = 0; s < count; ++s) a[s] = a[s] + b[s];
         return a;
       });
-  for (Index s = 0; s < count; ++s) write(match_ggd(moments[s]), signature + 2 * s);
+  const double size = valid_count(plane);
+  for (Index s = 0; s < count; ++s) {
+    write(match_ggd({size, moments[s].first, moments[s].second}), signature + 2 * s);
+  }
 }
 
 void maximize_likelihood(const Plane<float>& plane, const Transform& transform, double* signature) {
   const auto rects = cut_tiles(plane.rows, plane.cols, transform);
   std::vector<std::span<float>> parts(rects.size());
+  const double size = valid_count(plane);
   for_each_subband(plane, transform, rects, [&](Index s, const std::vector<SubbandTile>& tiles) {
     for (std::size_t t = 0; t < tiles.size(); ++t) parts[t] = tiles[t].sample(plane, s);
-    write(estimate_ggd(parts, GgdMethod::maximum_likelihood), signature + 2 * s);
+    write(estimate_ggd(parts, GgdMethod::maximum_likelihood, size), signature + 2 * s);
   });
 }
 
