@@ -1,13 +1,14 @@
-"""Example files, cut from three CC0 photographs that scikit-image ships."""
+"""Example files, cut from three CC0 photographs."""
 
 from pathlib import Path
 
 import numpy as np
-from skimage import data
 
 from texgeo.evaluation.patches import cut_tiles
 from texgeo.files.atomic import PathLike
-from texgeo.files.images import write_image
+from texgeo.files.images import read_image, write_image
+
+_PHOTOGRAPHS = Path(__file__).with_name("photographs")
 
 
 def write_example_data(folder: PathLike) -> None:
@@ -20,7 +21,7 @@ def write_example_data(folder: PathLike) -> None:
     folder = Path(folder)
     if folder.is_dir() and any(folder.iterdir()):
         raise ValueError(f"{folder} is not empty; name a new folder")
-    photographs = {"brick": data.brick(), "grass": data.grass(), "gravel": data.gravel()}
+    photographs = {path.stem: read_image(path) for path in sorted(_PHOTOGRAPHS.glob("*.png"))}
     for name, photograph in photographs.items():
         for number, tile in enumerate(cut_tiles(photograph, 128).values()):
             path = (

@@ -26,6 +26,7 @@ IMAGE_SUFFIXES = frozenset(
 )
 _EXIF_ORIENTATION = 274
 _MAX_COLOURS = 255
+_TO_RGB = {3: cv2.COLOR_BGR2RGB, 4: cv2.COLOR_BGRA2RGBA}
 
 
 def read_image(path: PathLike, *, band: int | None = None) -> Array:
@@ -159,9 +160,8 @@ def _decode_photograph(path: Path) -> Array:
         ) from error
     if pixels is None:
         raise ValueError("the file is truncated or not an image; replace or remove it")
-    if pixels.ndim == 3 and pixels.shape[2] >= 3:
-        bgr, pixels = pixels, np.empty_like(pixels)
-        cv2.mixChannels([bgr], [pixels], [0, 2, 1, 1, 2, 0, 3, 3][: 2 * bgr.shape[2]])
+    if pixels.ndim == 3 and pixels.shape[2] in _TO_RGB:
+        pixels = cv2.cvtColor(pixels, _TO_RGB[pixels.shape[2]])
     for kind, block in zip(np.ravel(kinds), metadata, strict=True):
         if kind == cv2.IMAGE_METADATA_EXIF:
             exif = Image.Exif()
