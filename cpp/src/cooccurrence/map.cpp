@@ -129,14 +129,15 @@ Index haralick_map_size(const Image& image, const Pairing& pairing, Window windo
   check_pairing(pairing);
   check_features(features);
   check_images({&image, 1});
-  Index pixels = 1;
-  for (const Index side : {window.slices, window.rows, window.cols}) {
-    require(side <= max_window_pixels / pixels, "a window with a side of ", side,
-            " exceeds the limit of ", max_window_pixels,
-            " pixels (1023 a side in an image, 101 in a volume)");
+  const auto sides = {window.slices, window.rows, window.cols};
+  double pixels = 1;
+  for (const Index side : sides) pixels *= static_cast<double>(side);
+  require(pixels <= max_window_pixels, "a window with a side of ", std::max(sides),
+          " exceeds the limit of ", max_window_pixels,
+          " pixels (1023 a side in an image, 101 in a volume)");
+  for (const Index side : sides) {
     require(side > 0 && side % 2 == 1, "window is ", side,
             "; give a positive odd number, so that a pixel is its centre");
-    pixels *= side;
   }
   const Index size = pixel_count(image) * std::ssize(features);
   require(size <= max_map_values, "the map would hold ", size, " values, and the limit is ",

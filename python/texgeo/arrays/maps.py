@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from texgeo import _core
+from texgeo.arrays.arguments import whole_number
 from texgeo.arrays.images import Array, as_image, as_numbers
 from texgeo.arrays.lazy import is_lazy, run_serially
 from texgeo.arrays.pairing import (
@@ -17,7 +18,6 @@ from texgeo.arrays.pairing import (
     Features,
     Pairing,
     ValueRange,
-    as_integer,
     as_pairing,
     select_features,
     usable_range,
@@ -58,7 +58,7 @@ def haralick_map(
         offsets = VOLUME_DIRECTIONS if is_volume else DIRECTIONS
     pairing = as_pairing(offsets, levels, value_range)
     compute = _map_lazily if is_lazy(image) else _map
-    return compute(pairing, as_integer(window, "window"), *select_features(features), image, mask)
+    return compute(pairing, whole_number("window", window), *select_features(features), image, mask)
 
 
 def haralick_regions(

@@ -1,7 +1,6 @@
 """The options that all co-occurrence functions share: offsets, levels, range and features."""
 
 import math
-import operator
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import product
@@ -10,6 +9,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
+from texgeo.arrays.arguments import whole_number
 from texgeo.arrays.images import Array
 
 ValueRange: TypeAlias = Sequence[float] | str | None
@@ -58,18 +58,7 @@ class Pairing(NamedTuple):
 
 def as_pairing(offsets: ArrayLike, levels: int, value_range: ValueRange) -> Pairing:
     """Check the types of the options."""
-    return Pairing(_as_offsets(offsets), as_integer(levels, "levels"), _as_range(value_range))
-
-
-def as_integer(value: Any, name: str) -> int:
-    """Return ``value`` as an integer that the core can hold."""
-    try:
-        number = operator.index(value)
-    except TypeError:
-        raise TypeError(f"{name} is {value!r}; give an integer") from None
-    if abs(number) > _LONGEST:
-        raise ValueError(f"{name} is {number}, far past its limit; give a smaller number")
-    return number
+    return Pairing(_as_offsets(offsets), whole_number("levels", levels), _as_range(value_range))
 
 
 def usable_range(low: float, high: float) -> tuple[float, float]:
