@@ -1,4 +1,6 @@
 find_package(benchmark REQUIRED)
 file(GLOB benchmark_sources CONFIGURE_DEPENDS *.cpp)
 add_executable(texgeo_bench ${benchmark_sources})
-target_link_libraries(texgeo_bench PRIVATE texgeo benchmark::benchmark_main)
+target_include_directories(texgeo_bench PRIVATE ${PROJECT_SOURCE_DIR}/cpp/src)
+target_link_libraries(texgeo_bench PRIVATE texgeo benchmark::benchmark)
+set_source_files_properties(peaks.cpp PROPERTIES COMPILE_OPTIONS "-ffp-contract=fast;-Wno-psabi")
