@@ -113,7 +113,8 @@ void count_triples(const Stretch& stretch, const Partners<Count>& one, const Par
   using V = Vec<Code>;
   const auto levels = static_cast<Code>(stretch.levels);
   // With few levels a row of the table has room for several copies, which neighbours use in turn.
-  const V copy = lane_numbers<V>() % static_cast<Code>(Triples::width / levels) * levels;
+  const auto copies = static_cast<Code>(Triples::width / levels);
+  const V copy = lane_numbers<V>() % copies * levels;
   count_cells<Code>(stretch.count, triples.cells, Triples::width,
                     [=, a = one.firsts, b = other.firsts, c = stretch.seconds](Index i) {
                       const V row = load(a + i) * Code{Triples::side} + load(b + i);
