@@ -1,9 +1,9 @@
 #include "cooccurrence/stretches.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <memory>
-#include <utility>
 
 #include "image/pixels.hpp"
 
@@ -110,20 +110,22 @@ void StretchCounter<Count>::count(Index first) const {
   read(first);
   const Index size = std::min(length_, pixel_count(image_) - first);
   const Stretch stretch{shifted(0), size / level_slack * level_slack, levels_};
-  const Counters<Count>& kernels = pair_kernels();
-  // Summing out the triples costs about as much as this many pixels save.
-  const bool in_twos = levels_ <= max_triple_levels && size >= 2 * levels_ * levels_ + 1024;
-  const Partners<Count>* waiting = nullptr;
+  std::array<Partners<Count>, 4> group{};
+  int waiting = 0;
+  const auto flush = [&] {
+    const Counters<Count>& kernels = pair_kernels();
+    // Summing out the triples costs about as much as this many increments.
+    const bool repaid = size * (waiting / 2) >= 8 * levels_ * levels_ + 2048;
+    const int in_twos = levels_ <= max_triple_levels && repaid ? waiting / 2 * 2 : 0;
+    if (in_twos > 0) kernels.count_triples(stretch, group.data(), in_twos, thread_triples(levels_));
+    for (int k = in_twos; k < waiting; ++k) kernels.count_pairs(stretch, group[k]);
+    waiting = 0;
+  };
   for (const Direction& direction : std::span(directions_.data(), direction_count_)) {
-    if (!direction.near) continue;
-    if (!in_twos) {
-      kernels.count_pairs(stretch, direction.partners);
-    } else if (const auto* other =
-                   std::exchange(waiting, waiting ? nullptr : &direction.partners)) {
-      kernels.count_triples(stretch, *other, direction.partners, thread_triples(levels_));
-    }
+    if (direction.near) group[waiting++] = direction.partners;
+    if (waiting == std::ssize(group)) flush();
   }
-  if (waiting != nullptr) kernels.count_pairs(stretch, *waiting);
+  flush();
   for (const Direction& direction : std::span(directions_.data(), direction_count_)) {
     finish(direction, first, stretch.count, size);
   }

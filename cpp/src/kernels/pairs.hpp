@@ -29,22 +29,23 @@ struct Partners {
   Count* matrix;
 };
 
-/// Counts of (first, other first, second) for one number of levels, all zero at first. They run on
-/// modulo 2¹⁶ from call to call, since clearing them would cost more than summing them.
+/// Counts of (first, other first, second) for one number of levels, all zero at first. Two offsets
+/// count in the low half of a cell and two more in the high half. The cells run on modulo 2³² from
+/// call to call, since clearing them would cost more than summing them.
 struct alignas(64) Triples {
-  static constexpr int width = max_triple_levels, side = width + 1, planes = (side + 3) / 4 * 4;
-  std::uint16_t cells[planes * side * width];
-  std::uint16_t sums[2][planes * width];  ///< over the other first, after the last call
+  static constexpr Index width = max_triple_levels, side = width + 1, planes = side + 1;
+  std::uint32_t cells[planes * side * width];
+  std::uint32_t sums[2][planes * width];  ///< over the other first, after the last call
 };
 
 template <class Count>
 struct Counters {
   /// Adds the pairs of one offset to its matrix.
   void (*count_pairs)(const Stretch& stretch, const Partners<Count>& partners);
-  /// Adds those of two offsets with one increment a pixel, by counting triples of levels and then
-  /// summing out each partner.
-  void (*count_triples)(const Stretch& stretch, const Partners<Count>& one,
-                        const Partners<Count>& other, Triples& triples);
+  /// Adds those of 2 or 4 offsets with one increment for two pairs, by counting triples of levels
+  /// and then summing out each partner.
+  void (*count_triples)(const Stretch& stretch, const Partners<Count>* partners, int count,
+                        Triples& triples);
 };
 
 struct PairKernels : Counters<std::uint32_t>, Counters<std::uint64_t> {};
