@@ -2,6 +2,7 @@
 
 #include "cooccurrence/averages.hpp"
 #include "cooccurrence/counts.hpp"
+#include "cooccurrence/folded.hpp"
 #include "image/pixels.hpp"
 #include "runtime/check.hpp"
 
@@ -13,6 +14,32 @@ constexpr double nanoseconds_a_cell = 1;
 bool tally_matrix(const Image& matrix, const Needs& needs, Tallies out) {
   const Buffer<double> scratch(tally_scratch(matrix.rows));
   return tallying_kernels().tally_dense(matrix, needs, scratch.data(), out);
+}
+
+// Tallies the symmetric matrix of each offset.
+void tally_image(const Image& image, const Pairing& pairing, const Needs& needs,
+                 const TallyTable& tallies) {
+  const Index levels = pairing.levels;
+  if (pixel_count(image) < std::min(2 * levels * levels, Index{1} << 20)) {
+    std::vector<Run> lines(image.slices * image.rows,
+                           {0, 0, static_cast<std::int32_t>(image.cols)});
+    for (std::int32_t line = 0; Run& run : lines) run.line = line++;
+    const Buffer<Level> values = read_levels(image, pairing);
+    FoldedTallier tallier(levels, needs);
+    for (Index k = 0; k < std::ssize(pairing.offsets); ++k) {
+      tallier.tally(image, values.data(), lines, pairing.offsets[k], tallies.from(k));
+      if (levels > 256) poll_interrupt();
+    }
+    return;
+  }
+  const bool foldable = counts_fit_32_bits({&image, 1}, true);
+  for_each_matrix(image, pairing, !foldable, [&]<class Count>(Index k, const Count* counts) {
+    if constexpr (std::is_same_v<Count, std::uint32_t>) {
+      FoldedTallier(levels, needs).tally(counts, tallies.from(k));
+    } else {
+      tally_matrix(view(counts, levels, levels), needs, tallies.from(k));
+    }
+  });
 }
 
 }  // namespace
@@ -54,9 +81,7 @@ void haralick_images(Images images, const Pairing& pairing, Features features, b
   const Needs needs = needs_of(features);
   for_each_image(images, counting_cost(images, pairing, nanoseconds_a_cell), [&](Index i) {
     const TallyTable tallies(offsets);
-    for_each_matrix(images[i], pairing, true, [&](Index k, const auto* counts) {
-      tally_matrix(view(counts, pairing.levels, pairing.levels), needs, tallies.from(k));
-    });
+    tally_image(images[i], pairing, needs, tallies);
     const Averages averages(features, rows);
     for (Index k = 0; k < offsets; k += rows) averages.add(tallies.from(k));
     averages.write(0, rows, &records[i * rows * std::ssize(features)]);

@@ -1,5 +1,6 @@
 #include "kernels/tallies.hpp"
 
+#include "kernels/increment.hpp"
 #include "kernels/pixels.hpp"
 #include "kernels/tally_terms.hpp"
 
@@ -127,22 +128,21 @@ bool tally_dense(const Image& matrix, const Needs& needs, double* scratch, Talli
 }
 
 void add_runs(const Level* levels, Index step, const PairRun* runs, Index count,
-              SparseMatrix& matrix) {
+              FoldedMatrix& matrix) {
   using Code = std::uint32_t;
   using V = Vec<Code>;
   const V none = V{} + static_cast<Code>(matrix.levels);
-  const int shift = matrix.shift;
-  Code codes[block + lanes<Code>];
+  const auto stride = static_cast<Code>(matrix.stride);
+  Code codes[block + 2 * lanes<Code>];
   Index pending = 0;
   const auto flush = [&] {
-    Code* __restrict counts = matrix.counts;
-    Code* __restrict used = matrix.used + matrix.size;
-#pragma GCC unroll 4
-    for (Index i = 0; i < pending; ++i) {
-      *used = codes[i];
-      used += counts[codes[i]]++ == 0;
+    if (matrix.pairs + pending <= matrix.room) {
+      __builtin_memcpy(matrix.listed + matrix.pairs, codes, pending * sizeof(Code));
     }
-    matrix.size = used - matrix.used;
+    for (Index i = 0; i < pending; ++i)
+      codes[i] = (codes[i] >> 16U) * stride + (codes[i] & 0xFFFFU);
+    increment(codes, pending, Code{1}, matrix.counts);
+    matrix.pairs += pending;
     pending = 0;
   };
   for (Index r = 0; r < count; ++r) {
@@ -150,7 +150,7 @@ void add_runs(const Level* levels, Index step, const PairRun* runs, Index count,
     for (Index i = 0; i < runs[r].count; i += lanes<Code>) {
       const V a = load_levels<Code>(firsts + i), b = load_levels<Code>(firsts + i + step);
       const V low = min(a, b), high = max(a, b);
-      store(codes + pending, high < none ? (high - low) << shift | low : none << shift);
+      store(codes + pending, high < none ? (high - low) << 16 | low : none << 16);
       pending += min(runs[r].count - i, Index{lanes<Code>});
       if (pending >= block) flush();
     }
@@ -158,35 +158,74 @@ void add_runs(const Level* levels, Index step, const PairRun* runs, Index count,
   flush();
 }
 
-void tally_sparse(SparseMatrix& matrix, const Needs& needs, double* scratch, Tallies out) {
-  Marginals to(matrix.levels, scratch);
-  const std::uint32_t left_out = matrix.levels << matrix.shift, low_bits = (1U << matrix.shift) - 1;
-  matrix.counts[left_out] = 0;
+// Adds the sums over cells. A pair of equal levels counts twice in one cell, and any other once in
+// each of two.
+inline void add_cells(Doubles pairs, Bits<Doubles> diagonal, bool logarithms, Doubles& squares,
+                      Doubles& cell_information) {
+  const Doubles c = diagonal ? 2 * pairs : pairs;
+  squares += 2 * pairs * c;
+  if (logarithms) cell_information += 2 * pairs * log(c);
+}
+
+// A cell that is listed again has been emptied, and adds nothing.
+void take_listed(const FoldedMatrix& matrix, bool logarithms, Marginals& to) {
   double *const pairs = to.spare, *const distances = pairs + block / 2 + width;
-  for (Index first = 0; first < matrix.size; first += block / 2) {
-    const Index count = min(block / 2, matrix.size - first);
+  for (Index first = 0; first < matrix.pairs; first += block / 2) {
+    const Index count = min(block / 2, matrix.pairs - first);
     for (Index i = 0; i < count; ++i) {
-      const std::uint32_t cell = matrix.used[first + i];
-      const std::uint32_t x = cell & low_bits, distance = cell >> matrix.shift;
-      const double c = pairs[i] = matrix.counts[cell];
-      distances[i] = distance;
-      matrix.counts[cell] = 0;
+      const Index x = matrix.listed[first + i] & 0xFFFFU,
+                  distance = matrix.listed[first + i] >> 16U;
+      std::uint32_t& cell = matrix.counts[distance * matrix.stride + x];
+      const double c = pairs[i] = cell;
+      distances[i] = static_cast<double>(distance);
+      cell = 0;
       to.x[x] += c;
       to.y[x + distance] += c;
       to.sums[2 * x + distance] += 2 * c;
       to.differences[distance] += 2 * c;
     }
     store(pairs + count, Doubles{});
+    store(distances + count, Doubles{});
     for (Index i = 0; i < count; i += width) {
-      // A pair of equal levels counts twice in one cell, and any other once in each of two.
-      const auto diagonal = load(distances + i) == 0;
-      const Doubles c = diagonal ? 2 * load(pairs + i) : load(pairs + i);
-      const Doubles cells = diagonal ? splat(1.0) : splat(2.0);
-      to.squares += cells * c * c;
-      if (needs.cell_information) to.cell_information += cells * information(c);
+      add_cells(load(pairs + i), load(distances + i) == 0, logarithms, to.squares,
+                to.cell_information);
     }
   }
-  matrix.size = 0;
+}
+
+// Only the information of the sums is used, so the even ones can come before the odd ones.
+void take_all(const FoldedMatrix& matrix, bool logarithms, Marginals& to) {
+  using Counts = Vec<std::int32_t, width>;
+  Doubles squares{}, cell_information{};
+  for (Index distance = 0; distance < to.levels; ++distance) {
+    auto* row = reinterpret_cast<std::int32_t*>(matrix.counts) + distance * matrix.stride;
+    double* sums = to.sums + distance % 2 * to.levels + distance / 2;
+    const Index size = to.levels - distance;
+    std::int32_t any = 0;
+    for (Index x = 0; x < (size + 7) / 8 * 8; ++x) any |= row[x];
+    if (any == 0) continue;
+    const auto diagonal = splat(static_cast<double>(distance)) == 0;
+    Doubles total{};
+    for (Index x = 0; x < size; x += width) {
+      const Doubles c = __builtin_convertvector((load<std::int32_t, width>(row + x)), Doubles);
+      store(row + x, Counts{});
+      add_cells(c, diagonal, logarithms, squares, cell_information);
+      total += c;
+      add_to(to.x + x, c);
+      add_to(to.y + x + distance, c);
+      add_to(sums + x, 2 * c);
+    }
+    to.differences[distance] = 2 * sum(total);
+  }
+  to.squares = squares;
+  to.cell_information = cell_information;
+}
+
+void tally_folded(FoldedMatrix& matrix, const Needs& needs, double* scratch, Tallies out) {
+  Marginals to(matrix.levels, scratch);
+  matrix.counts[matrix.levels * matrix.stride] = 0;
+  (matrix.pairs <= matrix.room ? take_listed : take_all)(matrix, needs.cell_information, to);
+  matrix.pairs = 0;
   for (Index k = 0; k < to.levels; k += width) add_to(to.x + k, load(to.y + k));
   to.y = to.x;
   to.write(needs, out);
@@ -194,6 +233,6 @@ void tally_sparse(SparseMatrix& matrix, const Needs& needs, double* scratch, Tal
 
 }  // namespace
 
-const TallyKernels tallying{tally_dense, add_runs, tally_sparse};
+const TallyKernels tallying{tally_dense, add_runs, tally_folded};
 
 }  // namespace texgeo::TEXGEO_ISA

@@ -48,13 +48,14 @@ struct PairRun {
 /// The doubles of scratch memory that tallying needs.
 constexpr Index tally_scratch(Index levels) { return 7 * (levels + 16) + 2048; }
 
-/// A symmetric matrix that lists its cells in use, so that few pairs cost little at many levels.
-/// The cell of levels x ≤ y is (y − x) << shift | x, and cell levels << shift takes pairs left out.
-struct SparseMatrix {
-  int levels, shift;
-  std::uint32_t* counts;  ///< zero in all cells not listed
-  std::uint32_t* used;    ///< room for one more than all that can be used
-  Index size;
+/// Half of a symmetric matrix. Cell (y − x) · stride + x counts the pairs of levels x ≤ y, and cell
+/// levels · stride those left out. The first pairs are also listed, so that few pairs cost little
+/// at many levels.
+struct FoldedMatrix {
+  Index levels, stride;  ///< the stride is a multiple of 8
+  std::uint32_t* counts;
+  std::uint32_t* listed;  ///< x + 2¹⁶ (y − x) of each pair, unless there are more than `room`
+  Index room, pairs;
 };
 
 struct TallyKernels {
@@ -62,9 +63,9 @@ struct TallyKernels {
   bool (*tally_dense)(const Image& matrix, const Needs& needs, double* scratch, Tallies out);
   /// Adds the pairs (levels[i], levels[i + step]) for each i of each run.
   void (*add_runs)(const Level* levels, Index step, const PairRun* runs, Index count,
-                   SparseMatrix& matrix);
+                   FoldedMatrix& matrix);
   /// Tallies a matrix into `out` as matrix 0, and empties it.
-  void (*tally_sparse)(SparseMatrix& matrix, const Needs& needs, double* scratch, Tallies out);
+  void (*tally_folded)(FoldedMatrix& matrix, const Needs& needs, double* scratch, Tallies out);
 };
 
 TEXGEO_KERNELS(TallyKernels, tallying)
