@@ -1,0 +1,80 @@
+#include "texgeo/signatures.hpp"
+
+#include <numeric>
+
+#include "samples.hpp"
+#include "texgeo/patterns.hpp"
+
+namespace texgeo::tests {
+namespace {
+
+// With the sanitizers on, this finds any read past a buffer.
+TEST(Signatures, AreFiniteForAnySizeTypeAndMask) {
+  std::mt19937 random(0);
+  const auto between = [&](Index low, Index high) {
+    return low + static_cast<Index>(random() % (high - low + 1));
+  };
+  for (int attempt = 0; attempt < 60; ++attempt) {
+    const Neighborhood neighborhood{between(1, 4), between(1, 4)};
+    const Index rows = between(4, attempt % 20 == 0 ? 260 : 30);
+    const Index cols = between(4, attempt % 20 == 1 ? 260 : 30), channels = between(1, 5);
+    const auto type = static_cast<PixelType>(attempt % 10);
+    const auto width = static_cast<Index>(visit(type, [](auto zero) { return sizeof zero; }));
+    std::vector<std::uint8_t> bytes(rows * cols * channels * width), mask(rows * cols);
+    for (auto& byte : bytes) byte = static_cast<std::uint8_t>(random());
+    for (auto& valid : mask) valid = between(0, 19) >= attempt % 21 ? 1 : 0;
+    std::array image{view(bytes.data(), rows, cols, channels)};
+    image[0].type = type;
+    if (attempt % 3 == 0) image[0].mask = mask.data();
+    const Transform transform{db4(), between(1, 4), static_cast<Boundary>(between(0, 1))};
+    SCOPED_TRACE(attempt);
+    EXPECT_TRUE(all_finite(sirv_signatures(image, transform, neighborhood).values));
+    EXPECT_TRUE(all_finite(ggd_signatures(image, transform).values));
+    EXPECT_TRUE(all_finite(ggd_signatures(image, transform, GgdMethod::maximum_likelihood).values));
+    EXPECT_TRUE(all_finite(binary_patterns(image, std::array{Ring{1, between(1, 30)}})));
+  }
+}
+
+TEST(Signatures, OfWhiteNoiseAreGaussian) {
+  const auto pixels = noise(Index{250} * 250);
+  const Signatures ggd = ggd_signatures(one_image(pixels, 250, 250));
+  for (Index s = 0; s < 6; ++s) EXPECT_NEAR(SignatureView(ggd).record(0, s)[1], 2, 0.2);
+  const Signatures sirv = sirv_signatures(one_image(pixels, 250, 250));
+  for (Index s = 0; s < 6; ++s) EXPECT_NEAR(SignatureView(sirv).record(0, s)[0], 1, 0.06);
+}
+
+TEST(Signatures, LeaveASaturatedHalfOut) {
+  constexpr Index side = 48;
+  auto pixels = noise(side * side);
+  const auto expected = sirv_signatures(one_image(pixels, side, side)).values;
+  pixels.resize(2 * side * side, 9);
+  const auto values = sirv_signatures(one_image(pixels, 2 * side, side)).values;
+  for (std::size_t i = 0; i < values.size(); ++i) EXPECT_NEAR(values[i], expected[i], 1e-3);
+}
+
+TEST(Patterns, OfARampHaveOneCode) {
+  std::vector<int> pixels(Index{7} * 45);
+  std::iota(pixels.begin(), pixels.end(), 0);
+  // The three neighbours below, and the one to the right, are brighter.
+  EXPECT_EQ(binary_patterns(one_image(pixels, 7, 45), std::array{Ring{1, 8}}),
+            (std::vector<double>{0, 0, 0, 0, 1, 0, 0, 0, 0, 0}));
+}
+
+TEST(Signatures, RefuseBadArguments) {
+  const auto pixels = noise(16);
+  auto image = one_image(pixels, 2, 8);
+  EXPECT_TRUE(refuses("least size is 3×3", [&] { sirv_signatures(image); }));
+  EXPECT_TRUE(refuses("neighborhood", [&] { sirv_signatures(image, {}, {0, 3}); }));
+  const Index huge = Index{1} << 32;
+  EXPECT_TRUE(refuses("neighborhood", [&] { sirv_signatures(image, {}, {huge, huge}); }));
+  EXPECT_TRUE(refuses("no rings", [&] { binary_patterns(image, {}); }));
+  EXPECT_TRUE(refuses("radius", [&] { binary_patterns(image, std::array{Ring{NAN, 8}}); }));
+  EXPECT_TRUE(refuses("points", [&] { binary_patterns(image, std::array{Ring{1, 257}}); }));
+  image[0].type = static_cast<PixelType>(99);
+  EXPECT_TRUE(refuses("pixel type", [&] { ggd_signatures(image); }));
+  image[0].slices = 2;
+  EXPECT_TRUE(refuses("volume", [&] { ggd_signatures(image); }));
+}
+
+}  // namespace
+}  // namespace texgeo::tests
