@@ -11,6 +11,10 @@ constexpr Index block = 1024;
 
 inline void add_to(double* to, Doubles value) { store(to, load(to) + value); }
 
+inline bool all_zero(Doubles values) {
+  return reduce((Bits<Doubles>)values, [](auto a, auto b) { return a | b; }) == 0;
+}
+
 // Σ term(c, k) over a histogram that is followed by zeros.
 template <class Term>
 double sum_over(const double* counts, Index size, const Term& term) {
@@ -19,8 +23,28 @@ double sum_over(const double* counts, Index size, const Term& term) {
   return sum(total);
 }
 
-double information_of(const double* counts, Index size) {
-  return sum_over(counts, size, [](Doubles c, Doubles) { return information(c); });
+// Logarithms of whole numbers. Most counts are small, and a look-up takes a fifth of the time.
+class CountLogs {
+ public:
+  CountLogs() {
+    Doubles counts = lane_numbers<Doubles>();
+    for (Index i = 0; i < size; i += width, counts += width) store(table_ + i, log(counts));
+  }
+
+  Doubles operator()(Doubles counts) const {
+    if (largest(counts) >= size) return log(counts);
+    const auto index = __builtin_convertvector(counts, Vec<std::int32_t, width>);
+    return make_vector<Doubles>([&](int lane) { return table_[index[lane]]; });
+  }
+
+ private:
+  static constexpr Index size = 4096;
+  double table_[size]{};
+};
+
+const CountLogs& count_logs() {
+  static const CountLogs logs;
+  return logs;
 }
 
 // The histograms of x, y, x + y and |x − y|, and the sums over cells.
@@ -35,7 +59,11 @@ struct Marginals {
     __builtin_memset(x, 0, sizeof(double) * (spare - x));
   }
 
-  void write(const Needs& needs, Tallies out) const {
+  template <class Log>
+  void write(const Needs& needs, const Log& logarithm, Tallies out) const {
+    const auto information_of = [&](const double* counts, Index size) {
+      return sum_over(counts, size, [&](Doubles c, Doubles) { return c * logarithm(c); });
+    };
     const auto at = [&](int name) -> double& { return out.values[name * out.stride]; };
     const double total = at(tally::total) =
         sum_over(x, levels, [](Doubles c, Doubles) { return c; });
@@ -86,6 +114,7 @@ double add_dense(const Image& matrix, double scale, bool logarithms, Marginals& 
   const Doubles lane = lane_numbers<Doubles>();
   Doubles highest{}, squares{}, cell_information{};
   Bits<Doubles> wrong{};
+  double *const ys = to.y, *const sums = to.sums, *const differences = to.differences;
   for (Index top = 0; top < levels; top += block_rows) {
     const Index rows = min(block_rows, levels - top);
     pixel.read(matrix, top * levels, rows * levels, to.spare);
@@ -95,16 +124,16 @@ double add_dense(const Image& matrix, double scale, bool logarithms, Marginals& 
       for (Index y = 0; y < levels; y += width) {
         Doubles c = load(row + y);
         if (y + width > levels) c = lane < static_cast<double>(levels - y) ? c : Doubles{};
-        if (reduce((Bits<Doubles>)c, [](auto a, auto b) { return a | b; }) == 0) continue;
+        if (all_zero(c)) continue;
         wrong |= !(c >= 0);
         highest = max(c, highest);
         c *= scale;
         row_total += c;
         squares += c * c;
         if (logarithms) cell_information += information(c);
-        add_to(to.y + y, c);
-        add_to(to.sums + x + y, c);
-        add_to(to.differences + y - x, c);
+        add_to(ys + y, c);
+        add_to(sums + x + y, c);
+        add_to(differences + y - x, c);
       }
       to.x[x] = sum(row_total);
     }
@@ -123,7 +152,7 @@ bool tally_dense(const Image& matrix, const Needs& needs, double* scratch, Talli
     marginals = Marginals(matrix.rows, scratch);
     add_dense(matrix, 1 / max(highest, 1e-300), needs.cell_information, marginals);
   }
-  marginals.write(needs, out);
+  marginals.write(needs, [](Doubles c) { return all_zero(c) ? c : log(c); }, out);
   return true;
 }
 
@@ -160,15 +189,15 @@ void add_runs(const Level* levels, Index step, const PairRun* runs, Index count,
 
 // Adds the sums over cells. A pair of equal levels counts twice in one cell, and any other once in
 // each of two.
-inline void add_cells(Doubles pairs, Bits<Doubles> diagonal, bool logarithms, Doubles& squares,
-                      Doubles& cell_information) {
+inline void add_cells(Doubles pairs, Bits<Doubles> diagonal, const CountLogs* logs,
+                      Doubles& squares, Doubles& cell_information) {
   const Doubles c = diagonal ? 2 * pairs : pairs;
   squares += 2 * pairs * c;
-  if (logarithms) cell_information += 2 * pairs * log(c);
+  if (logs != nullptr) cell_information += 2 * pairs * (*logs)(c);
 }
 
 // A cell that is listed again has been emptied, and adds nothing.
-void take_listed(const FoldedMatrix& matrix, bool logarithms, Marginals& to) {
+void take_listed(const FoldedMatrix& matrix, const CountLogs* logs, Marginals& to) {
   double *const pairs = to.spare, *const distances = pairs + block / 2 + width;
   for (Index first = 0; first < matrix.pairs; first += block / 2) {
     const Index count = min(block / 2, matrix.pairs - first);
@@ -187,16 +216,16 @@ void take_listed(const FoldedMatrix& matrix, bool logarithms, Marginals& to) {
     store(pairs + count, Doubles{});
     store(distances + count, Doubles{});
     for (Index i = 0; i < count; i += width) {
-      add_cells(load(pairs + i), load(distances + i) == 0, logarithms, to.squares,
-                to.cell_information);
+      add_cells(load(pairs + i), load(distances + i) == 0, logs, to.squares, to.cell_information);
     }
   }
 }
 
 // Only the information of the sums is used, so the even ones can come before the odd ones.
-void take_all(const FoldedMatrix& matrix, bool logarithms, Marginals& to) {
+void take_all(const FoldedMatrix& matrix, const CountLogs* logs, Marginals& to) {
   using Counts = Vec<std::int32_t, width>;
   Doubles squares{}, cell_information{};
+  double *const lows = to.x, *const highs = to.y;
   for (Index distance = 0; distance < to.levels; ++distance) {
     auto* row = reinterpret_cast<std::int32_t*>(matrix.counts) + distance * matrix.stride;
     double* sums = to.sums + distance % 2 * to.levels + distance / 2;
@@ -209,10 +238,10 @@ void take_all(const FoldedMatrix& matrix, bool logarithms, Marginals& to) {
     for (Index x = 0; x < size; x += width) {
       const Doubles c = __builtin_convertvector((load<std::int32_t, width>(row + x)), Doubles);
       store(row + x, Counts{});
-      add_cells(c, diagonal, logarithms, squares, cell_information);
+      add_cells(c, diagonal, logs, squares, cell_information);
       total += c;
-      add_to(to.x + x, c);
-      add_to(to.y + x + distance, c);
+      add_to(lows + x, c);
+      add_to(highs + x + distance, c);
       add_to(sums + x, 2 * c);
     }
     to.differences[distance] = 2 * sum(total);
@@ -224,11 +253,12 @@ void take_all(const FoldedMatrix& matrix, bool logarithms, Marginals& to) {
 void tally_folded(FoldedMatrix& matrix, const Needs& needs, double* scratch, Tallies out) {
   Marginals to(matrix.levels, scratch);
   matrix.counts[matrix.levels * matrix.stride] = 0;
-  (matrix.pairs <= matrix.room ? take_listed : take_all)(matrix, needs.cell_information, to);
+  const CountLogs* logs = needs.cell_information ? &count_logs() : nullptr;
+  (matrix.pairs <= matrix.room ? take_listed : take_all)(matrix, logs, to);
   matrix.pairs = 0;
   for (Index k = 0; k < to.levels; k += width) add_to(to.x + k, load(to.y + k));
   to.y = to.x;
-  to.write(needs, out);
+  to.write(needs, count_logs(), out);
 }
 
 }  // namespace
