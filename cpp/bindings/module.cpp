@@ -3,7 +3,9 @@
 namespace texgeo::bindings {
 
 void bind_cooccurrence(pybind11::module_& module);
+void bind_descriptors(pybind11::module_& module);
 void bind_geometry(pybind11::module_& module);
+void bind_learning(pybind11::module_& module);
 void bind_runtime(pybind11::module_& module);
 void bind_wavelets(pybind11::module_& module);
 
@@ -12,6 +14,8 @@ PYBIND11_MODULE(_core, module) {
   bind_wavelets(module);
   bind_geometry(module);
   bind_cooccurrence(module);
+  bind_descriptors(module);
+  bind_learning(module);
 }
 
 }  // namespace texgeo::bindings

@@ -1,0 +1,86 @@
+#include <Eigen/Dense>
+#include <cmath>
+
+#include "descriptors/bands.hpp"
+#include "descriptors/logarithms.hpp"
+#include "image/pixels.hpp"
+#include "image/plane.hpp"
+#include "texgeo/descriptors.hpp"
+
+namespace texgeo {
+namespace {
+
+using Column = Eigen::Map<Eigen::ArrayXd>;
+
+// The summed products of brightness, the two colour differences and the constant 1. Differences
+// from the first channel are exactly 0 in a grey image, whatever its offset.
+Eigen::Matrix4d sum_products(const Image& image) {
+  const Plane<float> plane = standardize(image, FlatAreas::leave_out);
+  const Index bands = image.channels > 4 ? image.channels : 3;
+  double unit = 0;
+  for (Index band = 0; band < bands; band += ceil_div(bands, 3)) {
+    const Summary range = summarize(band_of(image, band));
+    if (range.count > 0) unit = std::max({unit, std::abs(range.low), std::abs(range.high)});
+  }
+  const double gain = std::isnormal(unit) ? 1 / unit : 1;
+  const Summary grey_range = summarize(image);
+  const double centre = grey_range.low / 2 + grey_range.high / 2;
+
+  const auto sum_block = [&](const double* grey, Index first, Index count) -> Eigen::Matrix4d {
+    const Buffer<double> storage(6 * count);
+    const auto column = [&](Index k) { return Column(&storage[k * count], count); };
+    Column base = column(4), values = column(5);
+    pixel_kernels().read(band_of(image, 0), first, count, base.data());
+    for (Index third = 0; third < 3; ++third) {
+      const Index begin = third * bands / 3, end = (third + 1) * bands / 3;
+      column(third) = 0;
+      for (Index band = std::max<Index>(begin, 1); band < end; ++band) {
+        pixel_kernels().read(band_of(image, band), first, count, values.data());
+        column(third) += (values - base) * (gain / static_cast<double>(end - begin));
+      }
+    }
+    double* v = storage.data();
+    for (Index i = 0; i < count; ++i) {
+      const bool used = !std::isnan(plane.values[first + i]);
+      const double red = v[i], green = v[count + i], blue = v[2 * count + i];
+      v[i] = used ? (grey[i] - centre) * gain : 0;
+      v[count + i] = used ? red - green : 0;
+      v[2 * count + i] = used ? blue - (red + green) / 2 : 0;
+      v[3 * count + i] = used ? 1 : 0;
+    }
+    const Eigen::Map<Eigen::MatrixX4d> samples(v, count, 4);
+    return samples.transpose().lazyProduct(samples);
+  };
+  return reduce_blocks(
+      image, sum_block,
+      [](const Eigen::Matrix4d& a, const Eigen::Matrix4d& b) -> Eigen::Matrix4d { return a + b; });
+}
+
+void describe(const Image& image, double* vector) {
+  if (image.channels < 3) return;
+  Eigen::Matrix4d moments = sum_products(image);
+  if (!moments.allFinite() || !(moments(1, 1) + moments(2, 2) > 0)) return;
+  moments /= moments(3, 3);
+  const Eigen::Vector3d mean = moments.col(3).head<3>();
+  Eigen::Matrix3d covariance = moments.topLeftCorner<3, 3>() - mean * mean.transpose();
+  // A flat coloured image has no contrast to measure its colour by.
+  const double chroma = mean.tail<2>().squaredNorm();
+  const double contrast = covariance.trace() + 1e-4 * chroma;
+  covariance = covariance / contrast + least_variance * Eigen::Matrix3d::Identity();
+  write_logarithms(covariance.data(), 3, 1, vector, 0);
+  for (Index k = 0; k < 2; ++k) {
+    vector[6 + k] = std::asinh(mean[1 + k] / std::sqrt(contrast));
+    vector[8 + k] = mean[1 + k] / std::sqrt(chroma + 0.01 * contrast);
+  }
+}
+
+}  // namespace
+
+std::vector<double> colour_descriptors(Images images) {
+  check_planes(images);
+  std::vector<double> result(images.size() * colour_size, NAN);
+  for_each_image(images, 8, [&](Index i) { describe(images[i], &result[i * colour_size]); });
+  return result;
+}
+
+}  // namespace texgeo

@@ -1,0 +1,215 @@
+// Sums of products over each cell are smoothed across cells, which gives the moments of a Gaussian
+// window at a sixteenth of the cost of smoothing pixels.
+#include <cmath>
+
+#include "descriptors/bands.hpp"
+#include "descriptors/channels.hpp"
+#include "descriptors/logarithms.hpp"
+#include "image/pixels.hpp"
+#include "kernels/derivatives.hpp"
+#include "runtime/check.hpp"
+#include "texgeo/descriptors.hpp"
+
+namespace texgeo {
+namespace {
+
+constexpr std::array window{0.0152F, 0.2188F, 0.532F, 0.2188F, 0.0152F};
+constexpr Index margin = window.size() / 2;  // in cells
+constexpr Index block_rows = 16, block_cols = 28;
+constexpr Index p = 9;
+static_assert(cell_reach >= margin * cell_side + 2 * derivative_reach);
+
+// The planes of a patch: the 3×3 neighbourhood, the derivative channels, the bands.
+constexpr Index centre_plane = 4, first_channel = p, first_band = p + derivative_channels;
+constexpr std::array<std::array<Index, p>, 3> groups{{{0, 1, 2, 3, 4, 5, 6, 7, 8},
+                                                      {4, 9, 10, 11, 12, 13, 14, 15, 16},
+                                                      {4, 17, 18, 19, 20, 21, 22, 23, 24}}};
+
+// Outliers are clipped, so that their squares stay finite.
+Plane<float> read_scaled(const Image& image, GreyScale scale) {
+  Plane<float> plane(image.rows, image.cols);
+  const auto convert = [&](const double* grey, Index first, Index count) {
+    for (Index i = 0; i < count; ++i) {
+      const auto value = static_cast<float>((grey[i] - scale.centre) / scale.spread);
+      plane.values[first + i] = std::clamp(value, -1e6F, 1e6F);
+    }
+    return pixel_kernels().summarize(grey, count).count;
+  };
+  plane.has_gaps = reduce_blocks(image, convert, std::plus()) < pixel_count(image);
+  return plane;
+}
+
+// Gives gaps the mean of their neighbours, ring by ring. Unlike fill_gaps, this reads nothing far
+// away, so tiles agree with the whole image.
+void grow_into_gaps(Plane<float>& plane) {
+  if (!plane.has_gaps) return;
+  const Index rows = plane.rows, cols = plane.cols, size = rows * cols;
+  float* values = plane.values.data();
+  plane.valid.resize(size);
+  std::transform(values, values + size, plane.valid.begin(),
+                 [](float value) { return !std::isnan(value); });
+  const Buffer<float> known(size);
+  for (Index ring = 0; ring < derivative_reach; ++ring) {
+    std::copy_n(values, size, known.data());
+    parallel_for(rows, 3 * static_cast<double>(cols), [&](Index row) {
+      for (Index col = 0; col < cols; ++col) {
+        if (!std::isnan(known[row * cols + col])) continue;
+        float sum = 0, count = 0;
+        for (Index r = std::max<Index>(row - 1, 0); r < std::min(row + 2, rows); ++r) {
+          for (Index c = std::max<Index>(col - 1, 0); c < std::min(col + 2, cols); ++c) {
+            if (!std::isnan(known[r * cols + c])) sum += known[r * cols + c], ++count;
+          }
+        }
+        if (count > 0) values[row * cols + col] = sum / count;
+      }
+    });
+  }
+  std::replace_if(values, values + size, [](float value) { return std::isnan(value); }, 0.F);
+}
+
+// The windowed moments of the planes of a block of cells.
+class Moments {
+ public:
+  Moments(const Plane<float>& grey, std::span<const Plane<float>> bands, const Patch& cells)
+      : cells_(cells),
+        patch_{(cells.top - margin) * cell_side, (cells.left - margin) * cell_side,
+               (cells.rows + 2 * margin) * cell_side,
+               round_up((cells.cols + 2 * margin) * cell_side, derivative_padding)},
+        step_(patch_.area() + derivative_padding),
+        weights_(first_band + std::ssize(bands)),
+        planes_((weights_ + 1) * step_),
+        sums_(patch_.area() / (cell_side * cell_side)),
+        inverse_weights_(cells.area()) {
+    for (Index k = 0; k < p; ++k) {
+      copy_patch(grey, {patch_.top + k / 3 - 1, patch_.left + k % 3 - 1, patch_.rows, patch_.cols},
+                 plane(k));
+    }
+    derive_patch(grey, patch_, plane(first_channel), step_);
+    for (Index b = 0; b < std::ssize(bands); ++b)
+      copy_patch(bands[b], patch_, plane(first_band + b));
+    mark_patch(grey, patch_, plane(weights_));
+    for_each_sum(weights_, weights_,
+                 [&](Index cell, double sum) { inverse_weights_[cell] = sum > 0 ? 1 / sum : 0; });
+  }
+
+  [[nodiscard]] bool is_empty(Index cell) const { return inverse_weights_[cell] == 0; }
+
+  // Calls use(cell, mean of plane a).
+  template <class Use>
+  void for_each_mean(Index a, const Use& use) {
+    for_each_product(a, weights_, use);
+  }
+
+  // Calls use(cell, mean of the product of planes a and b).
+  template <class Use>
+  void for_each_product(Index a, Index b, const Use& use) {
+    for_each_sum(a, b, [&](Index cell, double sum) { use(cell, sum * inverse_weights_[cell]); });
+  }
+
+ private:
+  [[nodiscard]] float* plane(Index k) const { return &planes_[k * step_]; }
+
+  template <class Use>
+  void for_each_sum(Index a, Index b, const Use& use) {
+    derivative_kernels().sum_cells(plane(a), plane(b), plane(weights_), patch_.rows, patch_.cols,
+                                   sums_.data());
+    const Index stride = patch_.cols / cell_side;
+    float* first = &sums_[margin * (stride + 1)];
+    smooth(first, window, 1, cells_.rows, cells_.cols, stride, first);
+    for (Index row = 0; row < cells_.rows; ++row) {
+      for (Index col = 0; col < cells_.cols; ++col)
+        use(row * cells_.cols + col, first[row * stride + col]);
+    }
+  }
+
+  Patch cells_, patch_;
+  Index step_, weights_;
+  Buffer<float> planes_, sums_;
+  Buffer<double> inverse_weights_;
+};
+
+// Writes the descriptors of a block of cells, one after another.
+void describe(const Plane<float>& grey, std::span<const Plane<float>> bands, const Patch& cells,
+              float* out) {
+  Moments moments(grey, bands, cells);
+  const Index count = cells.area(), size = local_size(std::ssize(bands));
+  const Index planes = first_band + std::ssize(bands);
+  const Buffer<double> means(planes * count), matrices(count * p * p);
+  for (Index k = 0; k < planes; ++k) {
+    moments.for_each_mean(k, [&](Index cell, double mean) { means[k * count + cell] = mean; });
+  }
+  // The floor follows the mean square, as the rounding error of single-precision sums does.
+  const auto for_each_covariance = [&](Index a, Index b, const auto& use) {
+    const double floor = a == b ? least_variance : 0, error = a == b ? 1e-5 : 0;
+    moments.for_each_product(a, b, [&](Index cell, double product) {
+      use(cell, product * (1 + error) - means[a * count + cell] * means[b * count + cell] + floor);
+    });
+  };
+
+  for (Index cell = 0; cell < count; ++cell) {
+    out[cell * size] = static_cast<float>(means[centre_plane * count + cell]);
+    for (Index c = 0; c < derivative_channels; ++c) {
+      out[cell * size + 1 + c] =
+          std::log(static_cast<float>(means[(first_channel + c) * count + cell]));
+    }
+  }
+  Index next = 1 + derivative_channels;
+  for (const auto& group : groups) {
+    for (Index i = 0; i < p; ++i) {
+      for (Index j = 0; j <= i; ++j) {
+        for_each_covariance(group[i], group[j], [&](Index cell, double value) {
+          matrices[(cell * p + i) * p + j] = value;
+        });
+      }
+    }
+    write_logarithms(matrices.data(), p, count, out + next, size);
+    next += p * (p + 1) / 2;
+  }
+  for (Index band = first_band; band < planes; ++band, next += 2) {
+    for_each_covariance(band, band, [&](Index cell, double variance) {
+      out[cell * size + next] = static_cast<float>(means[band * count + cell]);
+      out[cell * size + next + 1] = std::log(static_cast<float>(variance));
+    });
+  }
+  for (Index cell = 0; cell < count; ++cell) {
+    if (moments.is_empty(cell)) std::fill_n(out + cell * size, size, NAN);
+  }
+}
+
+}  // namespace
+
+void local_descriptors(const Image& image, GreyScale scale, Index bands, std::span<float> cells) {
+  check_planes({&image, 1});
+  require(std::isfinite(scale.centre) && std::isfinite(scale.spread) && scale.spread > 0,
+          "the grey scale needs a finite centre and a positive spread");
+  require(bands >= 0 && bands <= std::min(image.channels, max_bands), "cannot describe ", bands,
+          " bands of an image with ", image.channels, "; the limit is ", max_bands);
+  const Index rows = ceil_div(image.rows, cell_side), cols = ceil_div(image.cols, cell_side);
+  const Index size = local_size(bands);
+  require(std::ssize(cells) == rows * cols * size, "the output needs ", rows * cols * size,
+          " values");
+
+  Plane<float> grey = read_scaled(image, scale);
+  grow_into_gaps(grey);
+  std::vector<Plane<float>> planes;
+  for (Index b = 0; b < bands; ++b) {
+    float* values = planes.emplace_back(read_scaled(band_of(image, b), scale)).values.data();
+    std::replace_if(
+        values, values + pixel_count(image), [](float value) { return std::isnan(value); }, 0.F);
+  }
+
+  const Index across = ceil_div(cols, block_cols);
+  parallel_for(ceil_div(rows, block_rows) * across, 2e6, [&](Index i) {
+    const Index top = i / across * block_rows, left = i % across * block_cols;
+    const Patch block{top, left, std::min(block_rows, rows - top),
+                      std::min(block_cols, cols - left)};
+    const Buffer<float> values(block.area() * size);
+    describe(grey, planes, block, values.data());
+    for (Index row = 0; row < block.rows; ++row) {
+      std::copy_n(&values[row * block.cols * size], block.cols * size,
+                  &cells[((top + row) * cols + left) * size]);
+    }
+  });
+}
+
+}  // namespace texgeo

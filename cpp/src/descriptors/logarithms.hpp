@@ -1,0 +1,25 @@
+// Covariances as vectors: the tangent space at the identity.
+#pragma once
+
+#include "geometry/blocks.hpp"
+#include "runtime/buffer.hpp"
+
+namespace texgeo {
+
+/// Added to each variance, so that stripes and flat areas have a logarithm.
+inline constexpr double least_variance = 1e-4;
+
+/// Writes the upper triangle of the logarithm of each p × p matrix, `step` values apart.
+template <class T>
+void write_logarithms(const double* matrices, Index p, Index count, T* vectors, Index step) {
+  const Buffer<double> logs(count * p * p);
+  apply_spectral({SpectralFunction::log, p, matrices, p * p, count, nullptr, logs.data()});
+  for (Index i = 0; i < count; ++i) {
+    T* out = vectors + i * step;
+    for (Index row = 0; row < p; ++row) {
+      for (Index col = row; col < p; ++col) *out++ = static_cast<T>(logs[(i * p + row) * p + col]);
+    }
+  }
+}
+
+}  // namespace texgeo
