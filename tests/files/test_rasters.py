@@ -1,0 +1,130 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+import tifffile
+from numpy.lib.recfunctions import structured_to_unstructured
+from numpy.testing import assert_allclose, assert_array_equal
+
+import texgeo
+from texgeo.files import rasters
+
+rasterio = pytest.importorskip("rasterio")
+GRID = {"crs": "EPSG:32631", "transform": rasterio.Affine(10, 0, 5e5, 0, -10, 4e6)}
+NODATA = -9999
+
+
+@pytest.fixture(autouse=True)
+def small_windows(monkeypatch, tmp_path):
+    monkeypatch.setattr(rasters, "WINDOW_SIDE", 150)
+    monkeypatch.chdir(tmp_path)
+
+
+def write_geotiff(path, *bands, **profile):
+    height, width = bands[0].shape
+    size = {"height": height, "width": width, "count": len(bands), "dtype": bands[0].dtype}
+    with rasterio.open(path, "w", **size, **GRID | profile) as file:
+        file.write(np.stack(bands))
+
+
+@pytest.fixture
+def scene(example):
+    """The second band of scene.tif. Its windows differ in range, and one has no data."""
+    pixels = texgeo.read_image(example / "mosaic.png")[:400].astype(np.int16)
+    pixels[300:, 300:] += 100
+    pixels[:160, 290:] = pixels[200, 150] = NODATA
+    write_geotiff("scene.tif", np.ones_like(pixels), pixels, nodata=NODATA, tiled=True)
+    write_geotiff("strokes.tif", texgeo.read_labels(example / "strokes.png")[:400])
+    return np.ma.masked_equal(pixels, NODATA)
+
+
+def whole_map(pixels, **options):
+    values = structured_to_unstructured(texgeo.haralick_map(pixels, **options))
+    values[np.ma.getmaskarray(np.ma.atleast_3d(pixels))[..., 0]] = np.nan
+    return values
+
+
+def read_on_grid(path):
+    with rasterio.open(path) as file:
+        assert (file.crs, file.transform) == (GRID["crs"], GRID["transform"])
+        assert file.block_shapes[0] == (256, 256)
+        return np.moveaxis(file.read(), 0, -1), file.descriptions, file.nodata
+
+
+def test_a_map_by_windows_is_the_whole_map_on_the_same_grid(scene):
+    options = {"window": 9, "levels": 16, "features": ["entropy", "contrast"]}
+    texgeo.map_raster("scene.tif", "map.tif", band=2, preview="map.png", **options)
+    values, names, nodata = read_on_grid("map.tif")
+    assert names == ("entropy", "contrast") and np.isnan(nodata)
+    assert_allclose(values, whole_map(scene, **options), rtol=1e-6)
+    assert len(np.unique(texgeo.read_image("map.png"))) > 100
+
+
+@pytest.mark.parametrize("geo_extra", [True, False])
+@pytest.mark.parametrize("channels", [(), (3,)])
+@pytest.mark.parametrize("output", ["map.npy", "map.tif"])
+def test_plain_tiffs_need_no_extra(rng, monkeypatch, geo_extra, channels, output):
+    if not geo_extra:
+        monkeypatch.setattr(rasters, "find_spec", lambda name: None)
+    pixels = rng.integers(0, 60000, (160, 170, *channels), np.uint16)
+    tifffile.imwrite("plain.tif", pixels)
+    texgeo.map_raster("plain.tif", output)
+    expected = whole_map(pixels, offsets=[(0, 1), (1, 1), (1, 0), (1, -1)])
+    assert_allclose(texgeo.read_image(output), expected, rtol=1e-6, atol=1e-7)
+
+
+def test_a_position_is_never_dropped_silently(scene, monkeypatch):
+    monkeypatch.setattr(rasters, "find_spec", lambda name: None)
+    with pytest.raises(ModuleNotFoundError, match=r"texgeo\[geo\]"):
+        texgeo.map_raster("scene.tif", "map.tif", band=2)
+
+
+def test_segmenting_by_windows_gives_the_whole_result(scene):
+    segmenter = texgeo.train_segmenter("scene.tif", "strokes.tif", band=2)
+    outputs = {"probabilities": "shares.tif", "preview": "labels.png"}
+    texgeo.segment_raster(segmenter, "scene.tif", "labels.tif", band=2, **outputs)
+    whole = texgeo.TextureSegmenter().fit(scene, texgeo.read_labels("strokes.tif"))
+    labels, _, nodata = read_on_grid("labels.tif")
+    assert nodata == 0
+    assert_array_equal(labels[..., 0] == 0, scene.mask)
+    assert_array_equal(labels[..., 0], whole.predict(scene))
+    shares, names, _ = read_on_grid("shares.tif")
+    assert names == ("class 1", "class 2", "class 3")
+    assert_allclose(shares[~scene.mask], whole.predict_proba(scene)[~scene.mask], atol=1e-4)
+    assert np.isnan(shares[scene.mask]).all()
+
+
+def test_regions_of_a_band(scene):
+    rows = texgeo.describe_regions("scene.tif", "strokes.tif", band=2, preview="regions.png")
+    records = texgeo.haralick_regions(scene, texgeo.read_labels("strokes.tif"))
+    assert [row["label"] for row in rows] == [1, 2, 3]
+    assert [row["contrast"] for row in rows] == records["contrast"].tolist()
+    assert Path("regions.png").exists()
+
+
+def test_labels_must_lie_on_the_grid_of_the_image(scene):
+    labels = np.ones(scene.shape, np.uint8)
+    write_geotiff("moved.tif", labels, transform=rasterio.Affine(10, 0, 5e5 + 30, 0, -10, 4e6))
+    write_geotiff("small.tif", labels[1:])
+    for name, message in {"moved.tif": "not on the grid", "small.tif": "full size"}.items():
+        with pytest.raises(ValueError, match=message):
+            texgeo.describe_regions("scene.tif", name, band=2)
+
+
+@pytest.mark.parametrize(
+    ("band", "message"), [(None, "2 bands; choose one"), (3, "no band 3"), (2, "damaged")]
+)
+def test_unusable_rasters_are_named_and_leave_no_output(scene, band, message):
+    Path("cut.tif").write_bytes(Path("scene.tif").read_bytes()[:600_000])
+    with pytest.raises(ValueError, match=f"cut.tif: .*{message}"):
+        texgeo.map_raster("cut.tif", "map.tif", band=band, value_range=(0, 400))
+    assert {path.name for path in Path().iterdir()} == {"cut.tif", "scene.tif", "strokes.tif"}
+
+
+def test_a_huge_header_is_refused():
+    tifffile.imwrite("huge.tif", np.zeros((8, 8), np.uint8), metadata=None)
+    with tifffile.TiffFile("huge.tif", mode="r+") as tiff:
+        for tag in ("ImageWidth", "ImageLength", "RowsPerStrip"):
+            tiff.pages.first.tags[tag].overwrite(10**6)
+    with pytest.raises(ValueError, match="limit"):
+        texgeo.map_raster("huge.tif", "map.tif")
