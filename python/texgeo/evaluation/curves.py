@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 from sklearn.base import clone
 from threadpoolctl import threadpool_limits
 
+from texgeo.arrays.chunks import chunks
 from texgeo.arrays.images import Array
-from texgeo.evaluation.chunks import chunks
 from texgeo.evaluation.progress import Progress, silent
 from texgeo.evaluation.splits import Splitter
 from texgeo.evaluation.stages import Descriptions, split_method

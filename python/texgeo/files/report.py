@@ -11,8 +11,8 @@ import numpy as np
 from matplotlib.figure import Figure
 
 import texgeo
+from texgeo.arrays.chunks import chunks
 from texgeo.arrays.images import Array
-from texgeo.evaluation.chunks import chunks
 from texgeo.evaluation.curves import LearningCurve, summarize_curves
 from texgeo.evaluation.patches import apply_gain
 from texgeo.evaluation.plots import plot_class_spread, plot_confusion, plot_learning_curves

@@ -6,9 +6,9 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple, TypeAlias, TypeVar
 
+from texgeo.arrays.chunks import chunks
 from texgeo.arrays.images import Array
 from texgeo.arrays.runtime import get_config
-from texgeo.evaluation.chunks import chunks
 from texgeo.evaluation.patches import cut_tiles
 from texgeo.evaluation.progress import Progress
 from texgeo.files.images import naming, read_image
