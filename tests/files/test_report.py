@@ -65,5 +65,5 @@ def test_plots_draw_on_the_axes_given_and_keep_names_as_text(evaluation, rng):
     assert [text.get_text() for text in curves.get_legend().get_texts()] == ["<i>$", "_sirv"]
     np.testing.assert_allclose(curves.lines[1].get_ydata(), curve.kappa.mean(axis=1))
     assert [text.get_text() for text in confusion.get_yticklabels()] == NAMES
-    assert [text.get_text() for text in spread.texts] == NAMES
+    assert [text.get_text() for text in spread.get_legend().get_texts()] == NAMES
     assert render_figure(figure).startswith(b"\x89PNG")  # "$x^$" would not parse as mathematics

@@ -30,8 +30,7 @@ def plot_learning_curves(curves: Mapping[str, LearningCurve], ax: Axes | None = 
     ax.set_xticks(sizes, [str(size) for size in sizes])
     ax.minorticks_off()
     ax.grid(alpha=0.3)
-    for text in ax.legend(lines, as_plain(curves)).get_texts():
-        text.set_parse_math(False)
+    _legend(ax, lines, as_plain(curves))
     return ax
 
 
@@ -70,7 +69,8 @@ def plot_class_spread(descriptions: ArrayLike, labels: ArrayLike, ax: Axes | Non
         points = PCA(2, random_state=0).fit_transform(vectors.reshape(len(vectors), -1))
     classes, codes = np.unique(np.asarray(labels), return_inverse=True)
     palette = colormaps["tab10" if len(classes) <= 10 else "tab20"]
-    for code, name in enumerate(as_plain(classes)):
+    names, crosses = as_plain(classes), []
+    for code, name in enumerate(names):
         own, colour = points[codes == code], palette(code % palette.N)
         centre = tuple(own.mean(axis=0))
         variances, directions = np.linalg.eigh(np.cov(own.T, ddof=0))
@@ -78,13 +78,13 @@ def plot_class_spread(descriptions: ArrayLike, labels: ArrayLike, ax: Axes | Non
         angle = np.degrees(np.arctan2(directions[1, 0], directions[0, 0]))
         ax.scatter(own[:, 0], own[:, 1], s=8, color=colour, alpha=0.6, linewidths=0)
         ax.add_patch(Ellipse(centre, width, height, angle=angle, color=colour, alpha=0.2))
-        ax.scatter(
-            centre[0], centre[1], marker="X", s=50, color=colour, edgecolors="black", zorder=3
-        )
-        if len(classes) <= _MOST_NAMES:
+        crosses += ax.plot(*centre, "X", markersize=9, color=colour, markeredgecolor="black")
+        if palette.N < len(classes) <= _MOST_NAMES:
             ax.annotate(
                 name, centre, (5, 4), textcoords="offset points", fontsize=8, parse_math=False
             )
+    if len(classes) <= palette.N:
+        _legend(ax, crosses, names, loc="upper left", bbox_to_anchor=(1, 1))
     ax.set(xlabel="first principal axis", ylabel="second principal axis")
     return ax
 
@@ -93,6 +93,11 @@ def as_plain(names: Iterable[Any]) -> list[str]:
     """Return names as short, printable text."""
     texts = ("".join(c if c.isprintable() else "?" for c in str(name)) for name in names)
     return [text if len(text) <= 32 else f"{text[:31]}…" for text in texts]
+
+
+def _legend(ax: Axes, handles: list[Any], names: list[str], **place: Any) -> None:
+    for text in ax.legend(handles, names, **place).get_texts():
+        text.set_parse_math(False)
 
 
 def _axes(ax: Axes | None) -> Axes:

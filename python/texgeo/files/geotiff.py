@@ -71,8 +71,8 @@ class GeoTiff:
         ours, theirs = self.dataset, other.dataset
         if ours.transform.is_identity or theirs.transform.is_identity:
             return
-        shift = np.subtract([*~ours.transform * theirs.transform][:6], [1, 0, 0, 0, 1, 0])
-        drift = abs(shift) * [ours.width, ours.height, 1, ours.width, ours.height, 1]
+        grids = (np.reshape(tuple(dataset.transform), (3, 3)) for dataset in (ours, theirs))
+        drift = abs(np.linalg.solve(*grids) - np.eye(3)) * [ours.width, ours.height, 1]
         if drift.max() > 0.5 or (ours.crs and theirs.crs and ours.crs != theirs.crs):
             raise ValueError(f"{theirs.name} is not on the grid of {ours.name}; warp it to match")
 

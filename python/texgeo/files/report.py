@@ -108,7 +108,9 @@ def _worst_mistakes(evaluation: Evaluation, curve: LearningCurve) -> list[dict[s
     wrong = curve.votes.copy()
     wrong[np.arange(len(wrong)), curve.truth] = 0
     errors = wrong.sum(axis=1)
-    order = np.lexsort((-errors, -errors / np.maximum(tests, 1)))[:_MISTAKES]
+    # Ties go to a fixed shuffle, or the first class would fill the page.
+    ties = np.random.default_rng(0).permutation(len(errors))
+    order = np.lexsort((ties, -errors, -errors / np.maximum(tests, 1)))[:_MISTAKES]
     worst = order[errors[order] > 0]
     return [
         {
