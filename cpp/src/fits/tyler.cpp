@@ -46,7 +46,6 @@ class Iteration {
       const double rate = sweeps == 0 ? 0.5 : std::clamp(residual / previous, 0.1, 0.99);
       if (residual * rate / (1 - rate) < tolerance || residual < noise) break;
       previous = residual;
-      if (sweeps > 8) poll_interrupt();
     }
     return {inverse(), (bounded_.array() != 0).any()};
   }
@@ -66,6 +65,7 @@ class Iteration {
       return scatter;
     };
     const double cost = 0.012 * static_cast<double>(parts_[0].count * p() * (p() + 3));
+    if (cost > 20e3) poll_interrupt();
     return parallel_reduce(std::ssize(parts_), cost, part,
                            [](const Matrix& a, const Matrix& b) -> Matrix { return a + b; });
   }

@@ -52,7 +52,11 @@ Plane<float> standardize(const Image& image, FlatAreas flat_areas) {
   const auto rescale = [&](const double* grey, Index first, Index length) {
     return pixel_kernels().rescale(grey, length, centre, gain, values + first);
   };
-  const double squares = reduce_blocks(image, rescale, std::plus());
+  const Sums sums = reduce_blocks(image, rescale, [](const Sums& a, const Sums& b) {
+    return Sums{a.first + b.first, a.second + b.second};
+  });
+  // The centre misses the mean when the sum overflowed, or was rounded to whole numbers.
+  const double excess = sums.first / count, squares = sums.second - excess * sums.first;
   if (!(squares > 0)) return plane;
 
   if (flat_areas == FlatAreas::leave_out) {
@@ -67,7 +71,9 @@ Plane<float> standardize(const Image& image, FlatAreas flat_areas) {
   parallel_for(ceil_div(size, pixel_block), 0.1 * pixel_block, [&](Index block) {
     float* first = values + block * pixel_block;
     std::transform(first, first + std::min(pixel_block, size - block * pixel_block), first,
-                   [factor](float value) { return value * factor; });
+                   [factor, shift = static_cast<float>(excess)](float value) {
+                     return (value - shift) * factor;
+                   });
   });
   return plane;
 }

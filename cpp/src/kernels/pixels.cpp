@@ -81,12 +81,14 @@ Summary summarize(const double* values, Index count) {
   return {smallest(low), largest(high), sum(total), sum(kept)};
 }
 
-double rescale(const double* values, Index count, double centre, double gain, float* out) {
+Sums rescale(const double* values, Index count, double centre, double gain, float* out) {
   using V = Vec<double>;
-  V squares{};
+  V total{}, squares{};
   const auto convert = [&](V value) {
     value = (value - centre) * gain;
-    squares += value == value ? value * value : V{};
+    const V kept = value == value ? value : V{};
+    total += kept;
+    squares += kept * kept;
     return __builtin_convertvector(value, Vec<float, lanes<double>>);
   };
   Index i = 0;
@@ -95,7 +97,7 @@ double rescale(const double* values, Index count, double centre, double gain, fl
     const auto tail = convert(load_part(values + i, count - i, left_out));
     for (int lane = 0; i + lane < count; ++lane) out[i + lane] = tail[lane];
   }
-  return sum(squares);
+  return {sum(total), sum(squares)};
 }
 
 }  // namespace

@@ -9,6 +9,7 @@
 #include <atomic>
 #include <chrono>
 #include <exception>
+#include <thread>
 #include <utility>
 
 #include "runtime/check.hpp"
@@ -19,6 +20,7 @@ namespace {
 
 constexpr double least_nanoseconds_a_thread = 20e3;
 constexpr double chunk_nanoseconds = 200e3;
+constexpr double long_nanoseconds = 100e6;
 
 std::atomic<int> chosen_threads{0};
 std::atomic<void (*)()> interrupt_check{nullptr};
@@ -26,6 +28,7 @@ std::atomic<void (*)()> interrupt_check{nullptr};
 // The threads of one loop.
 struct Team {
   std::atomic<Index> next{0};
+  std::atomic<int> finished{0};
   std::atomic<bool> stopped{false};
   std::exception_ptr error;
 };
@@ -44,7 +47,7 @@ const int fork_handler =
     pthread_atfork([] { omp_pause_resource_all(omp_pause_soft); }, nullptr, nullptr);
 
 template <class Work>
-void run_team(int threads, const Work& work) {
+void run_team(int threads, bool long_items, const Work& work) {
   Team team;
 #pragma omp parallel num_threads(threads)
   {
@@ -52,6 +55,12 @@ void run_team(int threads, const Work& work) {
     is_worker = omp_get_thread_num() != 0;
     try {
       work(team.next);
+      ++team.finished;
+      // Only the calling thread can see an interrupt, so it must not wait long at the barrier.
+      while (long_items && !is_worker && team.finished < omp_get_num_threads()) {
+        poll_interrupt();
+        std::this_thread::sleep_for(std::chrono::milliseconds(1));
+      }
     } catch (...) {
       if (!team.stopped.exchange(true)) team.error = std::current_exception();
     }
@@ -114,7 +123,7 @@ void detail::parallel_ranges(Index count, double nanoseconds, const void* body,
   };
 #ifdef _OPENMP
   if (threads > 1) {
-    run_team(threads, work);
+    run_team(threads, nanoseconds > long_nanoseconds, work);
     return;
   }
 #endif

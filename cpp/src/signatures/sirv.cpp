@@ -11,6 +11,8 @@ namespace texgeo {
 namespace {
 
 constexpr double tolerance = 3e-4;
+// Deep levels make a tile large. Shorter parts keep sums accurate, and can be interrupted.
+constexpr Index part_size = 40'960;
 
 // Sets a norm to 1 where a neighbourhood lies whole in `rect` with no pixel left out, else to 0.
 void mark_vectors(const Plane<float>& plane, const Rect& rect, Neighborhood size,
@@ -48,6 +50,12 @@ void fit_subband(std::span<const Vectors<float>> vectors, SampleParts norms, dou
   const double mean = scale / static_cast<double>(p) * std::exp(log_gamma(1 + 1 / shape));
   for (Index k = 0; k < p * p; ++k) record[k] = fit.scatter[k] * mean;
   record[p * p] = shape;
+  // Stripes and tiny samples leave directions that hold only rounding noise. The ridge makes the
+  // covariance safe to invert.
+  double trace = 0;
+  for (Index k = 0; k < p; ++k) trace += record[k * p + k];
+  const double ridge = (fit.singular ? 1e-8 : 1e-11) * trace / static_cast<double>(p);
+  for (Index k = 0; k < p; ++k) record[k * p + k] += ridge;
 }
 
 void describe(const Plane<float>& plane, const Transform& transform, Neighborhood size,
@@ -62,15 +70,22 @@ void describe(const Plane<float>& plane, const Transform& transform, Neighborhoo
     rect.rows.size += size.rows - 1;
   }
   const Buffer<float> storage(starts.back());
-  std::vector<Vectors<float>> vectors(rects.size());
-  std::vector<std::span<float>> norms(rects.size());
+  std::vector<Vectors<float>> vectors;
+  std::vector<std::span<float>> norms;
   for_each_subband(plane, transform, rects, [&](Index s, const std::vector<SubbandTile>& tiles) {
     parallel_for(std::ssize(rects), 0.1 * static_cast<double>(starts[1]), [&](Index t) {
-      norms[t] = {storage.data() + starts[t], storage.data() + starts[t + 1]};
-      mark_vectors(plane, rects[t], size, norms[t]);
-      vectors[t] = {tiles[t].subband(s),  rects[t].cols.size, size.cols, p,
-                    std::ssize(norms[t]), norms[t].data()};
+      mark_vectors(plane, rects[t], size, {&storage[starts[t]], storage.data() + starts[t + 1]});
     });
+    vectors.clear();
+    norms.clear();
+    for (std::size_t t = 0; t < rects.size(); ++t) {
+      for (Index at = starts[t]; at < starts[t + 1]; at += part_size) {
+        const Index count = std::min(part_size, starts[t + 1] - at);
+        norms.emplace_back(&storage[at], count);
+        vectors.push_back({tiles[t].subband(s) + (at - starts[t]), rects[t].cols.size, size.cols, p,
+                           count, &storage[at]});
+      }
+    }
     fit_subband(vectors, norms, signature + s * (p * p + 1));
   });
 }

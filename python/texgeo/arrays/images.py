@@ -98,6 +98,8 @@ def _is_array(value: Any) -> bool:
 
 def _holds_images(items: list[Any], axes: int) -> bool:
     """Tell a sequence of images from nested lists that spell out one array."""
+    if isinstance(items[0], str | PathLike):
+        return True
     if np.ndim(items[0]) < axes:
         return False
     return _is_array(items[0]) or any(np.shape(item) != np.shape(items[0]) for item in items)

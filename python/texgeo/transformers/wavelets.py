@@ -13,7 +13,17 @@ from texgeo.arrays.wavelets import as_transform
 from texgeo.transformers.base import ImageTransformer
 
 
-class WaveletGGD(ImageTransformer):
+class _SubbandTransformer(ImageTransformer):
+    levels: int
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        """Name the subbands, as in ``level_1_horizontal``."""
+        levels = range(1, whole_number("levels", self.levels) + 1)
+        kinds = ("horizontal", "vertical", "diagonal")
+        return np.array([f"level_{level}_{kind}" for level in levels for kind in kinds], object)
+
+
+class WaveletGGD(_SubbandTransformer):
     """Fits a generalized Gaussian to each detail subband of each standardised image.
 
     The result has shape ``(n, 3 * levels)`` and the fields ``scale`` and ``shape``.
@@ -44,7 +54,7 @@ class WaveletGGD(ImageTransformer):
         return Packed(values, 0).records()
 
 
-class WaveletSIRV(ImageTransformer):
+class WaveletSIRV(_SubbandTransformer):
     """Fits a spherically invariant law to the neighbourhoods in each detail subband.
 
     Images are standardised first. The result has shape ``(n, 3 * levels)`` and the fields
