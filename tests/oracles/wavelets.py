@@ -118,8 +118,13 @@ def sirv_record(scatter, law):
 
 def sirv_signature(image, neighborhood=(3, 3), tol=1e-9, **transform):
     records = []
-    for subband in standardized_subbands(image, **transform):  # one at a time stays in the cache
-        scatter, multipliers = tyler(neighborhoods(subband, neighborhood), tol)
+    # One subband at a time stays in the cache.
+    for index, subband in enumerate(standardized_subbands(image, **transform)):
+        columns = neighborhoods(subband, neighborhood)
+        zeros = np.abs(subband) <= 2e-6 * 2 ** (index // 3)
+        if zeros.sum() >= len(columns):
+            columns = columns[:, ~neighborhoods(zeros, neighborhood).all(axis=0)]
+        scatter, multipliers = tyler(columns, tol)
         records.append(sirv_record(scatter, weibull(multipliers, tol)))
     return np.array(records)
 
