@@ -94,20 +94,28 @@ def apply_gain(histograms: Array, gains: Array, ndim: int, value_range: Sequence
     values = np.asarray(histograms, dtype=float)
     axes = tuple(range(-ndim, 0))
     totals = values.sum(axes, keepdims=True)
+    transfers: dict[int, Array] = {}
     for axis in axes:
-        edges = _edges(values.shape[axis], value_range)
-        moved = np.clip(edges / gains[:, None] - edges[0], 0, len(edges) - 1)
-        moved[:, 0], moved[:, -1] = 0, len(edges) - 1
+        bins = values.shape[axis]
+        edges = _edges(bins, value_range)
+        moved = np.clip(edges / gains[:, None] - edges[0], 0, bins)
+        moved[:, 0], moved[:, -1] = 0, bins
         along = np.moveaxis(values, axis, 1)
-        rebinned = _rebin(along.reshape(*along.shape[:2], -1), moved)
-        values = np.moveaxis(rebinned.reshape(along.shape), 1, axis)
+        lines = along.reshape(len(along), bins, -1)
+        if bins <= min(lines.shape[2], 256):  # a matrix for each sample is then quicker
+            if bins not in transfers:
+                transfers[bins] = _rebin(np.eye(bins)[None], moved)
+            lines = transfers[bins] @ lines
+        else:
+            lines = _rebin(lines, moved)
+        values = np.moveaxis(lines.reshape(along.shape), 1, axis)
     values = np.maximum(values, 0, order="C")  # a spline dips below zero beside a steep peak
     values *= totals / np.maximum(values.sum(axes, keepdims=True), np.finfo(float).tiny)
     return values
 
 
 def _rebin(masses: Array, edges: Array) -> Array:
-    """Return the mass of ``(samples, bins, lines)`` between each sample's own ``edges``."""
+    """Return the mass of ``(samples or 1, bins, lines)`` between each sample's own ``edges``."""
     from scipy.interpolate import BSpline
     from scipy.ndimage import spline_filter1d
     from scipy.sparse import csr_array
@@ -116,10 +124,10 @@ def _rebin(masses: Array, edges: Array) -> Array:
     rises = spline_filter1d(masses, 3, axis=1, mode="reflect")
     coefficients = np.pad(rises, [(0, 0), (2, 1), (0, 0)], "symmetric").cumsum(1)
     basis = BSpline.design_matrix(edges.ravel(), np.arange(-3.0, bins + 4), 3)
-    columns = basis.indices + (bins + 3) * np.arange(samples).repeat(4 * (bins + 1))
+    columns = basis.indices + (bins + 3) * np.arange(samples).repeat(basis.nnz // samples)
     reader = csr_array((basis.data, columns, basis.indptr), (edges.size, samples * (bins + 3)))
     cumulative = reader @ coefficients.reshape(-1, lines)
-    return np.diff(cumulative.reshape(samples, bins + 1, lines), axis=1)
+    return np.diff(cumulative.reshape(*edges.shape, lines), axis=1)
 
 
 def _edges(bins: int, value_range: Sequence[float]) -> Array:
