@@ -14,6 +14,7 @@ from sklearn.svm import NuSVC
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from texgeo import Cooccurrence, NormalizeGain, TangentKernelSVC, gain_tangent
+from texgeo.classifiers import large_svm
 from texgeo.classifiers.whitening import TangentWhitening
 
 
@@ -165,10 +166,33 @@ def test_256_levels_train_in_memory_that_follows_the_data(rng):
     assert model.score(matrices, labels) == 1
 
 
-def test_more_histograms_than_a_kernel_matrix_should_hold(rng):
-    labels = np.arange(5000) % 2
-    counts = rng.poisson(20 + 10 * rng.random((2, 6, 6))[labels])
-    assert TangentKernelSVC().fit(counts, labels).score(counts, labels) > 0.98
+@pytest.mark.parametrize("classes", [2, 3])
+def test_20_000_histograms_train_without_a_kernel_matrix(rng, classes):
+    labels = np.arange(22_000) % classes
+    counts = rng.poisson(20 + 4 * rng.random((classes, 16, 16))[labels]).astype(float)
+    tracemalloc.start()
+    model = TangentKernelSVC(nu=0.2).fit(counts[2000:], labels[2000:])
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 8 * counts.nbytes
+    assert model.score(counts[:2000], labels[:2000]) > 0.97
+
+
+@pytest.mark.parametrize(("nu", "kept_groups"), [(0.2, 1500), (0.5, 1500), (0.3, 40)])
+def test_solving_by_groups_gives_the_solution_for_all_points(rng, monkeypatch, nu, kept_groups):
+    monkeypatch.setattr(large_svm, "_KEPT_GROUPS", kept_groups)
+    signs = np.repeat([1, -1], [1000, 500])
+    points = rng.normal(size=(1500, 12)) * np.arange(1, 13) + 1.5 * signs[:, None]
+    whole = NuSVC(nu=nu, kernel="linear").fit(points, signs).decision_function(points)
+    direction, intercept = large_svm.solve_by_groups(points, signs, nu, 1e-4)
+    assert_allclose(points @ direction + intercept, whole, atol=0.02 * np.abs(whole).max())
+
+
+def test_a_nu_too_small_for_overlapping_classes_still_separates_them(rng):
+    labels = np.arange(6000) % 2
+    vectors = rng.normal(size=(6000, 10)) + np.outer(labels, np.eye(10)[0])  # at best 69% right
+    model = TangentKernelSVC(0, nu=0.1, embedding="raw").fit(vectors, labels)
+    assert model.score(vectors, labels) > 0.67
 
 
 @pytest.mark.parametrize("ndim", [1, 2, 3])

@@ -8,12 +8,13 @@ from scipy.sparse import csr_array
 from sklearn.svm import NuSVC
 
 from texgeo.arrays.images import Array
+from texgeo.classifiers.large_svm import ridged_kernel, solve_by_groups, trial_fit
 from texgeo.classifiers.whitening import TangentWhitening
 
 Model: TypeAlias = tuple[Array, Array | None, Array]
 """Components, their mixing into pairs of classes (or ``None``), and intercepts."""
 
-_MOST_PRECOMPUTED = 4000
+_MOST_TOGETHER = 4000
 # libsvm's tolerance is absolute, so the vectors are scaled to this mean squared length.
 _ENERGY = 100.0
 # Sets equal vectors apart, which would otherwise leave no margin to divide by.
@@ -51,14 +52,27 @@ class WhitenedSvm:
         self._points = self._whiten(vectors - self._centre)
         self._scale = np.sqrt(_ENERGY * count) / (np.linalg.norm(self._points) or 1)
         self._points *= self._scale
-        self._kernel = None
-        if count <= max(cells, _MOST_PRECOMPUTED):
-            self._kernel = self._points @ self._points.T
-            self._kernel.flat[:: count + 1] += _RIDGE
 
     def solve(self, nu: float) -> Model:
         """Return the decisions between pairs of classes, in the space before whitening."""
-        svm = self._fit(nu)
+        nu = min(nu, largest_nu(self._labels) * (1 - 1e-9))  # at the bound the margin is undefined
+        count, cells = self._points.shape
+        solve = self._solve_together if count <= max(cells, _MOST_TOGETHER) else self._solve_apart
+        directions, mixing, intercepts = solve(nu)
+        components = self._scale * self._whiten(directions)
+        shift = components @ self._centre
+        return components, mixing, intercepts - (shift if mixing is None else mixing @ shift)
+
+    def count_errors(self, nus: list[float], vectors: Array, labels: Array) -> list[int]:
+        """Return for each ν, which is under the bound, how many of the vectors it gets wrong."""
+        inputs = self._scale * self._whiten(vectors - self._centre) @ self._points.T
+        kernel = ridged_kernel(self._points, _RIDGE)
+        fits = (trial_fit(kernel, self._labels, nu) for nu in nus)
+        return [int((svm.predict(inputs) != labels).sum()) for svm in fits]
+
+    def _solve_together(self, nu: float) -> Model:
+        svm = NuSVC(nu=nu, kernel="precomputed", max_iter=10**7)
+        svm.fit(ridged_kernel(self._points, _RIDGE), self._labels)
         classes = len(svm.classes_)
         sign = -1 if classes == 2 else 1  # scikit-learn flips libsvm's sign for two classes
         ends = np.cumsum([0, *svm.n_support_])
@@ -71,27 +85,15 @@ class WhitenedSvm:
         dual = csr_array((sign * np.concatenate(weights), np.concatenate(columns), starts))
         support = self._points[svm.support_]
         pairs, (count, cells) = len(columns), support.shape
-        mixing = dual.toarray() if count * (pairs + cells) < pairs * cells else None
-        components = self._scale * self._whiten(dual @ support if mixing is None else support)
-        shift = components @ self._centre
-        return (
-            components,
-            mixing,
-            sign * svm.intercept_ - (shift if mixing is None else dual @ shift),
-        )
+        if count * (pairs + cells) < pairs * cells:
+            return support, dual.toarray(), sign * svm.intercept_
+        return dual @ support, None, sign * svm.intercept_
 
-    def count_errors(self, nus: list[float], vectors: Array, labels: Array) -> list[int]:
-        """Return for each ν how many of the vectors it gets wrong."""
-        points = self._scale * self._whiten(vectors - self._centre)
-        inputs = (
-            np.pad(points, [(0, 0), (0, 1)]) if self._kernel is None else points @ self._points.T
-        )
-        return [int((self._fit(nu).predict(inputs) != labels).sum()) for nu in nus]
-
-    def _fit(self, nu: float) -> NuSVC:
-        nu = min(nu, largest_nu(self._labels) * (1 - 1e-9))  # at the bound the margin is undefined
-        if self._kernel is None:
-            # Without a kernel matrix, a further coordinate does the ridge's work.
-            apart = np.random.default_rng(0).normal(0, np.sqrt(_RIDGE), len(self._labels))
-            return NuSVC(nu=nu, kernel="linear").fit(np.c_[self._points, apart], self._labels)
-        return NuSVC(nu=nu, kernel="precomputed").fit(self._kernel, self._labels)
+    def _solve_apart(self, nu: float) -> Model:
+        members = [np.flatnonzero(self._labels == c) for c in range(self._labels.max() + 1)]
+        planes = []
+        for a, b in combinations(members, 2):
+            signs = np.repeat([1, -1], [len(a), len(b)])
+            planes.append(solve_by_groups(self._points[np.r_[a, b]], signs, nu, _RIDGE))
+        directions, intercepts = map(np.array, zip(*planes, strict=True))
+        return directions, None, intercepts

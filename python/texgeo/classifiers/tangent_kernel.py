@@ -34,7 +34,8 @@ class TangentKernelSVC(ClassifierMixin, HistogramEstimator):
     gamma
         The weight γ of the penalty, in [0, 1). 0 is the plain ν-SVM.
     nu
-        ν, or ``"auto"`` to pick it on a stratified 75/25 split of the training set.
+        ν, or ``"auto"`` to pick it on a stratified 75/25 split of the training set. In a large
+        set, it is raised for any two classes that overlap too much to have a margin.
     embedding
         ``"sqrt"`` takes the square root of each histogram as a density on the unit cube, and
         ``"identity"`` that density, as the paper does. ``"raw"`` takes any vectors as they are.
