@@ -70,9 +70,11 @@ std::vector<double> fit_tyler(Images samples, double tolerance) {
 
   std::vector<double> scatters(samples.size() * p * p);
   for_each_image(samples, 1 + 0.1 * static_cast<double>(p), [&](Index i) {
-    TylerFit fit{.scatter = {}, .singular = true};
-    if (tolerance >= least_float_tolerance) fit = fit_sample<float>(samples[i], tolerance);
-    if (fit.singular) fit = fit_sample<double>(samples[i], tolerance);
+    const bool single = tolerance >= least_float_tolerance;
+    TylerFit fit = single ? fit_sample<float>(samples[i], tolerance) : TylerFit{};
+    // Whitening magnifies the rounding of the vectors by the root of the inflation.
+    if (!single || std::sqrt(fit.inflation) * 6e-8 > tolerance)
+      fit = fit_sample<double>(samples[i], tolerance);
     double* scatter = scatters.data() + i * p * p;
     if (fit.scatter.empty()) {
       for (Index k = 0; k < p; ++k) scatter[k * p + k] = 1;

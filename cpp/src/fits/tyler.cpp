@@ -47,7 +47,12 @@ class Iteration {
       if (residual * rate / (1 - rate) < tolerance || residual < noise) break;
       previous = residual;
     }
-    return {inverse(), (bounded_.array() != 0).any()};
+    TylerFit fit{inverse(), bounded_.sum() > 0 ? std::numeric_limits<double>::infinity() : 1};
+    for (Index k = 0; k < p(); ++k) {
+      const double precision = whitening_.col(k).squaredNorm();
+      fit.inflation = std::max(fit.inflation, precision * fit.scatter[k * p() + k]);
+    }
+    return fit;
   }
 
  private:

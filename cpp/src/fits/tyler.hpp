@@ -10,8 +10,9 @@ namespace texgeo {
 struct TylerFit {
   /// Row-major, on the scale of the norms that the last sweep left. Empty if no vector counts.
   std::vector<double> scatter;
-  /// The vectors lie in a subspace, or so nearly that the scatter was regularised.
-  bool singular = false;
+  /// The largest ratio of a component's variance to its variance given the others. It is infinite
+  /// if the vectors lie in a subspace, or so nearly that the scatter was regularised.
+  double inflation = 1;
 };
 
 /// Iterates until the estimated error, as a Frobenius norm in whitened coordinates, is under

@@ -54,7 +54,7 @@ void fit_subband(std::span<const Vectors<float>> vectors, SampleParts norms, dou
   // covariance safe to invert.
   double trace = 0;
   for (Index k = 0; k < p; ++k) trace += record[k * p + k];
-  const double ridge = (fit.singular ? 1e-8 : 1e-11) * trace / static_cast<double>(p);
+  const double ridge = (fit.inflation > 1e9 ? 1e-8 : 1e-11) * trace / static_cast<double>(p);
   for (Index k = 0; k < p; ++k) record[k * p + k] += ridge;
 }
 
