@@ -46,7 +46,7 @@ template <class T>
 consteval PixelType pixel_type() {
   auto type = PixelType::uint8;
   while (!visit(type, [](auto zero) { return std::is_same_v<decltype(zero), T>; })) {
-    if (type == PixelType::float64) throw "not a pixel type";
+    if (type == PixelType::float64) throw "not a pixel type";  // NOLINT(bugprone-*)
     type = static_cast<PixelType>(static_cast<int>(type) + 1);
   }
   return type;

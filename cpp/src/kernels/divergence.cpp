@@ -47,7 +47,7 @@ inline V one_way(const Shape& from, const Shape& to) {
 }
 
 [[gnu::always_inline]] inline V shape_divergence(const Shape& a, const double* block, Index lane) {
-  const auto term = [&](int k) { return splat(block[k * width + lane]); };
+  const auto term = [&](Index k) { return splat(block[k * width + lane]); };
   const Shape b{term(0), term(1), term(2), term(3), term(4), term(5)};
   return (a.shape - b.shape) * (a.mean_log - b.mean_log) + (one_way(a, b) + one_way(b, a));
 }

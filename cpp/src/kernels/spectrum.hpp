@@ -20,7 +20,7 @@ struct SpectralJob {
   double* results;
 };
 
-constexpr Index spectral_scratch(Index p) { return 8 * 2 * p * p; }
+constexpr Index spectral_scratch(Index p) { return p * p * 2 * 8; }
 
 struct SpectrumKernels {
   /// Returns false if a matrix is not finite or is clearly not positive definite.

@@ -21,7 +21,7 @@ void fill_gains(double area, Gains gains) {
   const double anchor = anchor_for(2 * information(splat(2 * area))[0]);
   __builtin_memset(gains.values, 0, sizeof(Gain) * 3 * gains.size);
   for (int step = 1; step <= 2; ++step) {
-    double* table = gains.values + (step - 1) * 2 * gains.size;
+    double* table = gains.values + gains.size * 2 * (step - 1);
     const double cells = 2.0 / step;
     Doubles before = lane_numbers<Doubles>() * static_cast<double>(step);
     for (Index i = 0; i < gains.size / step;

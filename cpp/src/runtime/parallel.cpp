@@ -43,6 +43,7 @@ thread_local bool is_serial = false;
 #ifdef _OPENMP
 // A child of fork inherits libgomp's pool without its threads, and would wait for them for ever.
 // omp_pause_hard would hang with libomp.
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization)
 const int fork_handler =
     pthread_atfork([] { omp_pause_resource_all(omp_pause_soft); }, nullptr, nullptr);
 
