@@ -1,7 +1,7 @@
 """What the commands add to decoding and computing, on a folder of files.
 
-The peer is a bare loop in this process that decodes with OpenCV and calls the same estimator.
-Both sides are held to one core, so that decoding on a thread of its own hides nothing.
+The peer is a bare loop in this process that calls the same decoder and estimator, and writes
+nothing. Both sides are held to one core, so that decoding on a thread of its own hides nothing.
 """
 
 import contextlib
@@ -11,10 +11,12 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import cv2
 import numpy as np
+import tifffile
 from bench.speed.harness import Case, textures
 
 import texgeo
@@ -23,6 +25,7 @@ from texgeo.evaluation.methods import DESCRIPTORS
 
 _CHUNK = 256
 _DISTINCT = 64
+_AS_SAVED = cv2.IMREAD_UNCHANGED
 
 
 def rows(tiny: bool) -> Iterator[Case]:
@@ -77,13 +80,12 @@ def _cases(job: str, count: int, side: int, suffix: str, own_process: bool = Fal
                 with contextlib.suppress(SystemExit):
                     run(line)
 
+        decode = tifffile.imread if suffix == ".tif" else partial(cv2.imread, flags=_AS_SAVED)
+
         def peer():
             chunks = (paths[start : start + _CHUNK] for start in range(0, count, _CHUNK))
             return np.concatenate(
-                [
-                    compute([cv2.imread(str(path), cv2.IMREAD_UNCHANGED) for path in chunk])
-                    for chunk in chunks
-                ]
+                [compute([decode(str(path)) for path in chunk]) for chunk in chunks]
             )
 
         def error(_, expected) -> float:

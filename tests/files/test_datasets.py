@@ -106,3 +106,14 @@ def test_formulas_stay_text_in_csv_and_read_back(folder):
 def test_json_has_null_for_nan(tmp_path):
     write_table([{"label": "=1", "value": float("nan")}], tmp_path / "out.json")
     assert json.loads((tmp_path / "out.json").read_text()) == [{"label": "=1", "value": None}]
+
+
+def test_awkward_text_and_every_digit_survive(tmp_path):
+    row = {'a,"b"': 'x;=1\r\n"y"', "n": -3, "third": 1 / 3, "tiny": -2.5e-300, "none": None}
+    write_table([row | {"infinite": float("inf")}], tmp_path / "out.csv")
+    with (tmp_path / "out.csv").open(newline="") as file:
+        [read] = csv.DictReader(file)
+    assert read == {name: str(value or "") for name, value in row.items()} | {"infinite": ""}
+    row["path"] = "caf\udce9.png"  # a Latin-1 file name, as Python reads it
+    write_table([row], tmp_path / "out.json")
+    assert json.loads((tmp_path / "out.json").read_text()) == [row]

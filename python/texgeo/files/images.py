@@ -4,6 +4,7 @@ OpenCV decodes photographs, since it keeps 16-bit colour; tifffile decodes TIFF,
 any sample type and number of bands.
 """
 
+import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -37,8 +38,8 @@ def read_image(path: PathLike, *, band: int | None = None) -> Array:
     A file that cannot be decoded raises a ValueError that names it.
     """
     with naming(path):
-        pixels, alpha = _decode(Path(path), indices=False)
-        bands = np.atleast_3d(pixels).shape[2] - alpha
+        pixels, alpha = _decode(path, indices=False)
+        bands = pixels.shape[2] - alpha if pixels.ndim == 3 else 1
         if band is not None:
             check_band(band, bands)
             chosen = np.atleast_3d(pixels)[..., band - 1]
@@ -58,7 +59,7 @@ def read_labels(path: PathLike) -> Array:
     with naming(path):
         if Path(path).suffix.lower() in (".jpg", ".jpeg", ".jfif"):
             raise ValueError("JPEG blurs labels; save the label image as PNG or TIFF")
-        pixels, alpha = _decode(Path(path), indices=True)
+        pixels, alpha = _decode(path, indices=True)
         pixels = as_labels(np.atleast_3d(pixels))
         if alpha:
             pixels = pixels[..., :-1] * (pixels[..., -1:] != 0)
@@ -129,8 +130,9 @@ def naming(path: PathLike) -> Iterator[None]:
         raise ValueError(f"{path}: {cause}") from error
 
 
-def _decode(path: Path, *, indices: bool) -> tuple[Array, bool]:
+def _decode(path: PathLike, *, indices: bool) -> tuple[Array, bool]:
     """Return the pixels, and whether their last channel is alpha."""
+    path = path if isinstance(path, Path) else Path(path)  # A copy would be parsed again.
     if path.stat().st_size == 0:
         raise ValueError("the file is empty; replace or remove it")
     suffix = path.suffix.lower()
@@ -151,7 +153,8 @@ def _decode(path: Path, *, indices: bool) -> tuple[Array, bool]:
 
 
 def _decode_photograph(path: Path) -> Array:
-    encoded = np.frombuffer(path.read_bytes(), np.uint8)
+    with io.FileIO(path) as file:
+        encoded = np.frombuffer(file.readall(), np.uint8)
     try:
         pixels, kinds, metadata = cv2.imdecodeWithMetadata(encoded, cv2.IMREAD_UNCHANGED)
     except cv2.error as error:
@@ -162,7 +165,7 @@ def _decode_photograph(path: Path) -> Array:
         raise ValueError("the file is truncated or not an image; replace or remove it")
     if pixels.ndim == 3 and pixels.shape[2] in _TO_RGB:
         pixels = cv2.cvtColor(pixels, _TO_RGB[pixels.shape[2]])
-    for kind, block in zip(np.ravel(kinds), metadata, strict=True):
+    for kind, block in zip(kinds, metadata, strict=True):
         if kind == cv2.IMAGE_METADATA_EXIF:
             exif = Image.Exif()
             exif.load(block.tobytes())

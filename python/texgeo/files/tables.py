@@ -1,18 +1,21 @@
 """Writes rows of results as CSV or JSON, one row at a time."""
 
-import csv
 import json
-import math
 import re
 from collections.abc import Iterable
+from itertools import groupby
 from pathlib import Path
+from types import NoneType
 from typing import Any, TextIO, TypeAlias
+
+import orjson
 
 from texgeo.files.atomic import PathLike, atomic_output, check_output
 
 Row: TypeAlias = dict[str, Any]
 
 _FORMULA = re.compile(r"'*\s*[=+\-@]")
+_NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')
 _NUMBER = re.compile(r"-\d+(\.\d+)?")
 
 
@@ -27,18 +30,18 @@ def write_table(rows: Iterable[Row], path: PathLike) -> None:
 
 
 def write_csv(rows: Iterable[Row], file: TextIO) -> None:
-    writer = csv.writer(file, lineterminator="\n")
     for number, row in enumerate(rows):
         if number == 0:
-            writer.writerow(map(_guard, row))
-        writer.writerow([_guard(v) if isinstance(v, str) else _finite(v) for v in row.values()])
+            file.write(_csv_line(row))
+        file.write(_csv_line(row.values()))
 
 
 def write_json(rows: Iterable[Row], file: TextIO) -> None:
     file.write("[")
     for number, row in enumerate(rows):
-        file.write(",\n" if number else "\n")
-        file.write(json.dumps({name: _finite(value) for name, value in row.items()}))
+        # Only the standard library can spell a file name that is not valid Unicode.
+        texts = {k: orjson.Fragment(json.dumps(v)) for k, v in row.items() if type(v) is str}
+        file.write((",\n" if number else "\n") + _as_json(row | texts))
     file.write("\n]\n")
 
 
@@ -51,11 +54,23 @@ def unguard(text: str) -> str:
     return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
 
 
-def _guard(text: str) -> str:
-    """Put an apostrophe before text that a spreadsheet would run as a formula."""
-    text = text.replace("\r", "\n")  # The writer quotes only its own line end.
-    return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
+def _as_json(value: Any) -> str:
+    """Spell numbers exactly, and NaN as null. `repr` would cost more than computing them."""
+    return orjson.dumps(value, option=orjson.OPT_SERIALIZE_NUMPY).decode()
 
 
-def _finite(value: Any) -> Any:
-    return None if isinstance(value, float) and not math.isfinite(value) else value
+def _csv_line(values: Iterable[Any]) -> str:
+    cells = []
+    for kind, run in groupby(values, type):
+        if issubclass(kind, float | NoneType):
+            cells.append(_as_json(list(run))[1:-1].replace("null", ""))
+        else:
+            cells += [_csv_cell(str(value)) for value in run]
+    return ",".join(cells) + "\n"
+
+
+def _csv_cell(text: str) -> str:
+    """Quote text as needed, after an apostrophe if a spreadsheet would run it as a formula."""
+    if _FORMULA.match(text) and not _NUMBER.fullmatch(text):
+        text = f"'{text}"
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
