@@ -1,4 +1,5 @@
 import io
+import re
 import struct
 import zlib
 
@@ -104,6 +105,22 @@ def test_alpha_nodata_and_inverted_grey(tmp_path, colour):
     assert_array_equal(read_image(tmp_path / "c.tif"), 255 - colour[..., 0])
 
 
+@pytest.mark.parametrize("nodata", ["-3.40282346638528860e+38", "-3.40282e+38"])
+def test_the_extreme_float_as_nodata(tmp_path, nodata):
+    pixels = np.float32([[0, np.finfo("f4").min]])
+    tifffile.imwrite(tmp_path / "a.tif", pixels, extratags=[(42113, "s", 0, nodata)])
+    assert read_image(tmp_path / "a.tif").tolist() == [[0, None]]
+
+
+def test_thumbnails_and_damaged_metadata_are_passed_over(tmp_path, colour):
+    with tifffile.TiffWriter(tmp_path / "a.tif") as tiff:
+        tiff.write(colour[::4, ::4], subfiletype=1)
+        tiff.write(colour)
+    Image.fromarray(colour).save(tmp_path / "b.jpg", exif=b"Exif\0\0no tags at all")
+    assert_array_equal(read_image(tmp_path / "a.tif"), colour)
+    assert read_image(tmp_path / "b.jpg").shape == colour.shape
+
+
 def test_painted_labels(tmp_path):
     painted = np.array([[[9, 9, 9, 0], [255, 0, 0, 255], [0, 0, 255, 255]]], np.uint8)
     Image.fromarray(painted).save(tmp_path / "a.png")
@@ -143,12 +160,22 @@ def test_huge_headers_are_refused(tmp_path, colour):
                 read(path)
 
 
+def test_label_images_are_not_held_to_the_limit_of_pillow(tmp_path, colour, monkeypatch):
+    picture = Image.fromarray(colour).quantize(7)
+    picture.save(tmp_path / "a.png")
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 10)
+    assert_array_equal(read_labels(tmp_path / "a.png"), picture)
+
+
 def test_what_is_not_one_image_is_refused(tmp_path):
     np.save(tmp_path / "a.npy", np.array([{}], object))
     np.save(tmp_path / "b.npy", np.zeros(5))
     tifffile.imwrite(tmp_path / "c.tif", np.zeros((5, 8, 8), np.uint8))
+    for shape in [(3, 20, 30), (40, 20, 20)]:
+        np.save(tmp_path / f"{shape}.npy", np.zeros(shape))
+        tifffile.imwrite(tmp_path / "pages.tif", np.zeros((8, 8)), append=True)
     for path in tmp_path.iterdir():
-        with pytest.raises(ValueError, match=path.name):
+        with pytest.raises(ValueError, match=re.escape(path.name)):
             read_image(path)
 
 

@@ -125,7 +125,7 @@ def _predict(model: Any, images: list[Array]) -> tuple[list[Any], ...]:
     return labels.tolist(), probabilities.max(axis=1).tolist(), novelty
 
 
-def _as_matrix(described: Array) -> Array:
+def _as_matrix(described: Any) -> Array:
     if described.dtype.names is None:
         return described.reshape(len(described), -1)
     fields = described.dtype.names

@@ -5,8 +5,9 @@ any sample type and number of bands.
 """
 
 import io
+import struct
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ import cv2
 import numpy as np
 import tifffile
 from PIL import Image
+from PIL.PngImagePlugin import PngImageFile
 from tifffile import EXTRASAMPLE, PHOTOMETRIC
 
 from texgeo.arrays.images import Array, as_numbers
@@ -27,6 +29,7 @@ IMAGE_SUFFIXES = frozenset(
 )
 _EXIF_ORIENTATION = 274
 _MAX_COLOURS = 255
+_EXTREME_FLOAT = np.float32(3.4e38).item()
 _TO_RGB = {3: cv2.COLOR_BGR2RGB, 4: cv2.COLOR_BGRA2RGBA}
 
 
@@ -105,6 +108,15 @@ def as_labels(pixels: Array) -> Array:
     return pixels.astype(np.int64)
 
 
+def main_page(tiff: tifffile.TiffFile) -> Any:
+    """Return the image of a TIFF, passing over thumbnails, overviews and masks."""
+    pages: Iterator[Any] = (page for page in tiff.pages if not page.keyframe.subfiletype & 0b101)
+    page = next(pages, tiff.pages.first)
+    if page.imagedepth > 1 or any(other.shape == page.shape for other in pages):
+        raise ValueError("the file holds a stack of images; save one image a file")
+    return page
+
+
 def check_size(values: int) -> None:
     if values > MAX_VALUES:
         raise ValueError(
@@ -140,7 +152,7 @@ def _decode(path: PathLike, *, indices: bool) -> tuple[Array, bool]:
         pixels, alpha = _decode_tiff(path, indices)
     else:
         if suffix == ".npy":
-            pixels = np.array(np.lib.format.open_memmap(path, mode="r"))
+            pixels = _decode_array(path)
         else:
             pixels = _decode_indices(path) if indices else _decode_photograph(path)
         alpha = pixels.ndim == 3 and pixels.shape[2] in (2, 4)
@@ -150,6 +162,18 @@ def _decode(path: PathLike, *, indices: bool) -> tuple[Array, bool]:
             "save real numbers as (h, w) or (h, w, channels)"
         )
     return (pixels if np.ma.isMaskedArray(pixels) else as_numbers(pixels, "image")), alpha
+
+
+def _decode_array(path: Path) -> Array:
+    pixels = np.lib.format.open_memmap(path, mode="r")
+    if pixels.ndim == 3:
+        height, width, channels = pixels.shape
+        if height != width and channels > max(4, min(height, width) - 1):
+            raise ValueError(
+                f"the shape {pixels.shape} looks like a stack, or channels first; "
+                "save one image as (h, w, channels), or its bands as TIFF"
+            )
+    return np.array(pixels)
 
 
 def _decode_photograph(path: Path) -> Array:
@@ -168,13 +192,16 @@ def _decode_photograph(path: Path) -> Array:
     for kind, block in zip(kinds, metadata, strict=True):
         if kind == cv2.IMAGE_METADATA_EXIF:
             exif = Image.Exif()
-            exif.load(block.tobytes())
+            with suppress(SyntaxError, struct.error):  # Viewers ignore metadata that is damaged.
+                exif.load(block.tobytes())
             pixels = _upright(pixels, exif.get(_EXIF_ORIENTATION, 1))
     return pixels
 
 
 def _decode_indices(path: Path) -> Array:
-    with Image.open(path) as image:
+    # `Image.open` has a size limit of its own, below that of the strokes on a large scene.
+    with (PngImageFile if path.suffix.lower() == ".png" else Image.open)(path) as image:
+        check_size(image.width * image.height)
         if image.mode not in ("P", "1"):
             return _decode_photograph(path)
         indices = np.asarray(image, np.uint8)
@@ -185,14 +212,12 @@ def _decode_indices(path: Path) -> Array:
 
 def _decode_tiff(path: Path, indices: bool) -> tuple[Array, bool]:
     with tifffile.TiffFile(path) as tiff:
-        page: Any = tiff.pages.first
+        page = main_page(tiff)
         check_size(page.size)
-        if page.imagedepth > 1 or (tiff.pages.is_multipage and tiff.series[0].size > page.size):
-            raise ValueError("the file holds a stack of images; save one image a file")
         pixels = as_numbers(page.asarray(maxworkers=1), "the image")
         if page.axes[0] == "S":
             pixels = np.moveaxis(pixels, 0, -1)
-        missing = pixels == page.nodata if "GDAL_NODATA" in page.tags else None
+        missing = _is_nodata(pixels, page) if "GDAL_NODATA" in page.tags else None
         if not indices:
             pixels = _tiff_colours(pixels, page)
         if missing is not None:
@@ -201,6 +226,12 @@ def _decode_tiff(path: Path, indices: bool) -> tuple[Array, bool]:
             pixels = np.ma.masked_array(pixels, missing.reshape(pixels.shape).copy())
         alpha = bool(page.extrasamples) and page.extrasamples[-1] != EXTRASAMPLE.UNSPECIFIED
         return _upright(pixels, page.tags.valueof("Orientation", 1)), alpha
+
+
+def _is_nodata(pixels: Array, page: Any) -> Array:
+    """tifffile reads the usual nodata of floats, the type's extreme in a few digits, as 0."""
+    nodata = float(page.tags["GDAL_NODATA"].value)
+    return abs(pixels) >= _EXTREME_FLOAT if abs(nodata) >= _EXTREME_FLOAT else pixels == nodata
 
 
 def _tiff_colours(pixels: Array, page: Any) -> Array:

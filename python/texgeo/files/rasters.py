@@ -19,6 +19,7 @@ from texgeo.files.atomic import PathLike
 from texgeo.files.images import (
     TIFF_SUFFIXES,
     check_size,
+    main_page,
     naming,
     read_image,
     read_labels,
@@ -51,12 +52,12 @@ def _goes_by_windows(path: Path, labels: bool) -> bool:
     if path.suffix.lower() not in TIFF_SUFFIXES:
         return False
     with naming(path), tifffile.TiffFile(path) as tiff:
-        page = tiff.pages.first
-        # GDAL would ignore what a viewer does with these, and all pages of a stack but one.
+        page = main_page(tiff)
+        # GDAL would ignore what a viewer does with these, or read a thumbnail.
         special = (
             page.photometric in (PHOTOMETRIC.MINISWHITE, PHOTOMETRIC.SEPARATED)
             or page.tags.valueof("Orientation", 1) != 1
-            or tiff.series[0].size > page.size
+            or page.index != 0
         )
         georeferenced = any(tag in page.tags for tag in (33922, 34264, 34735))
     if labels and page.samplesperpixel > 1:
