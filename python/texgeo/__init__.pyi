@@ -14,7 +14,9 @@ from .arrays.signatures import centroid as centroid
 from .arrays.signatures import jeffrey as jeffrey
 from .arrays.wavelets import swt2 as swt2
 from .classifiers.intrinsic_prior import IntrinsicPriorClassifier as IntrinsicPriorClassifier
+from .classifiers.segmenter import TextureSegmenter as TextureSegmenter
 from .classifiers.tangent_kernel import TangentKernelSVC as TangentKernelSVC
+from .classifiers.texture import TextureClassifier as TextureClassifier
 from .evaluation.curves import LearningCurve as LearningCurve
 from .evaluation.curves import learning_curves as learning_curves
 from .evaluation.curves import summarize_curves as summarize_curves

@@ -1,7 +1,10 @@
 """Cuts a stream of images into batches."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any, TypeVar
+
+from texgeo.arrays.images import Batch, Images, as_batch, as_image
 
 T = TypeVar("T")
 
@@ -21,3 +24,21 @@ def chunks(items: Iterable[T], image: Callable[[T], Any]) -> Iterator[list[T]]:
             chunk, size = [], 0
     if chunk:
         yield chunk
+
+
+def one_by_one(images: Images, mask: Any = None) -> Iterator[Batch]:
+    """Yield each image as a batch of its own. An iterator is read only as far as it is needed."""
+    if isinstance(images, Iterator) and mask is None:
+        yield from (replace(as_image(image), single=False) for image in images)
+        return
+    batch = as_batch(images, mask=mask)
+    for stack, valid in zip(batch.stacks, batch.masks, strict=True):
+        for i in range(len(stack)):
+            own = valid if valid is None or valid.ndim == 2 else valid[i]
+            yield Batch([stack[i : i + 1]], [own], single=batch.single)
+
+
+def joined(batches: Sequence[Batch]) -> Batch:
+    """Return one batch of the images of several."""
+    stacks = [stack for batch in batches for stack in batch.stacks]
+    return Batch(stacks, [mask for batch in batches for mask in batch.masks])

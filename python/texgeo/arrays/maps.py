@@ -78,7 +78,7 @@ def haralick_regions(
     ``"image"`` is the range of the whole image, background included.
     """
     codes, record = select_features(features)
-    numbers = _as_labels(labels)
+    numbers = as_labels(labels)
     if offsets is None:
         offsets = VOLUME_DIRECTIONS if numbers.ndim == 3 else DIRECTIONS
     pairing = as_pairing(offsets, levels, value_range)
@@ -98,13 +98,14 @@ def haralick_regions(
     return records
 
 
-def _as_labels(labels: ArrayLike) -> Array:
-    numbers = as_numbers(np.ma.filled(labels, 0), "labels")
+def as_labels(labels: ArrayLike, name: str = "labels") -> Array:
+    """Return ``labels`` as integers, with 0 where they are masked or NaN."""
+    numbers = as_numbers(np.ma.filled(labels, 0), name)
     if numbers.dtype.kind != "f":
         return numbers
     numbers = np.where(np.isnan(numbers), 0, numbers)
     if not ((numbers == np.floor(numbers)) & (np.abs(numbers) < 2.0**63)).all():
-        raise ValueError("labels holds values that are not whole numbers; give integer labels")
+        raise ValueError(f"{name} holds values that are not whole numbers; give integer labels")
     return numbers.astype(np.int64)
 
 

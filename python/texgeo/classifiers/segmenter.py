@@ -1,0 +1,127 @@
+"""A label for every pixel, from a few strokes."""
+
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted
+
+from texgeo import _core
+from texgeo.arrays.images import Array, as_image
+from texgeo.arrays.lazy import is_lazy, run_serially
+from texgeo.classifiers.kernel_ridge import (
+    Settings,
+    class_scores,
+    fit_kernel_ridge,
+    mean_scatter,
+    residuals,
+)
+from texgeo.classifiers.strokes import read_strokes
+from texgeo.transformers.cells import CELL, check_bands, crop, describe_cells, match_scale, tiles
+
+_SETTINGS = Settings(shrinkage=0.2, sharpness=1, landmarks=1024)
+_RIDGE = 0.01
+_TEMPERATURE = 5
+
+
+class TextureSegmenter(BaseEstimator):
+    """Learns textures from strokes on one or more images, and labels every pixel.
+
+    Unlike `TextureClassifier`, it also uses brightness and contrast, so the images to label should
+    be exposed like the training images.
+
+    Attributes
+    ----------
+    classes_
+        The sorted stroke values.
+    scale_, model_
+        How pixels are read, and the decision for each cell of 4×4 pixels.
+    """
+
+    alignment = CELL
+    halo = _core.CELL_REACH + CELL * (_core.RELAXATION_REACH + 1)
+    """Tiles with this margin, that start at multiples of `alignment`, give the whole's result."""
+
+    def fit(self, image: Any, strokes: Any, mask: Any = None) -> Self:
+        """Learn from ``strokes``, whole numbers of the image's shape in which 0 is unlabelled.
+
+        All three may be lists. Of a Dask array or a memory map, only stroked tiles are read.
+        """
+        vectors, labels, scale = read_strokes(image, strokes, mask)
+        names, classes = np.unique(labels, return_inverse=True)
+        rows = np.arange(len(vectors))
+        within = mean_scatter(residuals(vectors, rows, classes))
+        # The length of a stroke says nothing about how common its class is.
+        counts = np.bincount(classes)
+        ridges = _RIDGE * counts[classes] / counts.mean()
+        self.model_ = fit_kernel_ridge(vectors, rows, classes, ridges, within, _SETTINGS)
+        self.classes_, self.scale_ = names, scale
+        return self
+
+    def predict(self, image: Any, mask: Any = None) -> Any:
+        """Return the label of each pixel, and 0 where one is left out.
+
+        A Dask array gives a Dask array.
+        """
+        return self._segment(image, mask, probabilities=False)
+
+    def predict_proba(self, image: Any, mask: Any = None) -> Any:
+        """Return ``(h, w, classes)`` probabilities, and NaN where a pixel is left out."""
+        return self._segment(image, mask, probabilities=True)
+
+    def _segment(self, image: Any, mask: Any = None, *, probabilities: bool) -> Any:
+        check_is_fitted(self)
+        if is_lazy(image):
+            return self._segment_lazily(image, mask, probabilities)
+        batch = as_image(image, mask=mask)
+        scale = match_scale(self.scale_, batch)
+        shape = batch.stacks[0].shape[1:3]
+        logits = np.empty((*(-(-side // CELL) for side in shape), len(self.classes_)), np.float32)
+        for tile in tiles(shape):
+            vectors = describe_cells(crop(batch, tile.outer), scale)[tile.inner_cells]
+            flat = vectors.reshape(-1, vectors.shape[-1])
+            scores = class_scores(self.model_, np.nan_to_num(flat))
+            scores[np.isnan(flat[:, 0])] = np.nan
+            logits[tile.cells] = _TEMPERATURE * scores.reshape(*vectors.shape[:2], -1)
+        numbers, shares = _core.segment(batch, logits, probabilities)
+        return shares if probabilities else np.insert(self.classes_, len(self.classes_), 0)[numbers]
+
+    def _segment_lazily(self, image: Any, mask: Any, probabilities: bool) -> Any:
+        import dask.array as da
+
+        outline = as_image(np.broadcast_to(np.zeros((), image.dtype), image.shape))
+        *shape, channels = outline.stacks[0].shape[1:]
+        check_bands(self.scale_, channels)
+        chunks = [self._chunks(sizes) for sizes in image.chunks[:2]]
+        arrays = [image.reshape(*shape, channels).rechunk((*chunks, -1))]
+        if mask is not None:
+            if np.shape(mask) != tuple(shape):
+                raise ValueError(
+                    f"mask has shape {np.shape(mask)}, but the image needs {tuple(shape)}"
+                )
+            arrays.append(da.asanyarray(mask).rechunk(chunks)[..., None])
+        depth = {axis: self.halo if len(sizes) > 1 else 0 for axis, sizes in enumerate(chunks)}
+        padded = [da.overlap.overlap(array, depth, boundary="none") for array in arrays]
+        result = da.map_blocks(
+            partial(run_serially, self._segment_block, probabilities),
+            *padded,
+            chunks=(*padded[0].chunks[:2], len(self.classes_) if probabilities else 1),
+            meta=np.empty((0, 0, 0), np.float32 if probabilities else self.classes_.dtype),
+        )
+        result = da.overlap.trim_internal(result, depth, boundary="none")
+        return result if probabilities else result[..., 0]
+
+    def _chunks(self, sizes: tuple[int, ...]) -> tuple[int, ...]:
+        """Return chunks near ``sizes`` that start on cells and are no smaller than the halo."""
+        side = max(-(-max(sizes) // CELL) * CELL, self.halo)
+        count, rest = divmod(sum(sizes), side)
+        if rest < self.halo and count > 0:
+            count, rest = count - 1, rest + side
+        return (*[side] * count, rest)
+
+    def _segment_block(
+        self, probabilities: bool, pixels: Array, mask: Array | None = None
+    ) -> Array:
+        valid = None if mask is None else mask[..., 0]
+        return np.atleast_3d(self._segment(pixels, valid, probabilities=probabilities))
