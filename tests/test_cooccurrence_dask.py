@@ -1,3 +1,5 @@
+import weakref
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -53,6 +55,20 @@ def test_nothing_is_read_before_compute_but_bad_options_are_refused():
     for options in {"window": 4}, {"levels": 13000}, {"mask": np.eye(3)}:
         with pytest.raises(ValueError, match=next(iter(options))):
             haralick_map(image, **options)
+
+
+def test_finding_the_range_does_not_hold_the_whole_raster():
+    chunks, held = [], []
+
+    def read(block):
+        chunk = np.eye(8)
+        chunks.append(weakref.ref(chunk))
+        held.append(sum(reference() is not None for reference in chunks))
+        return chunk
+
+    image = da.zeros((800, 8), chunks=8).map_blocks(read, meta=np.empty((0, 0)))
+    assert haralick_map(image)["contrast"].mean().compute(scheduler="synchronous") > 0
+    assert max(held) < 25
 
 
 @pytest.mark.parametrize("kind", [Cooccurrence, HaralickFeatures])

@@ -122,6 +122,7 @@ def _map_lazily(
     pairing: Pairing, window: int, codes: bytes, record: np.dtype[Any], image: Any, mask: Any
 ) -> Any:
     import dask.array as da
+    from dask.graph_manipulation import bind
 
     # Refuse now what the tasks would refuse later.
     outline = np.broadcast_to(np.zeros((), image.dtype), image.shape)
@@ -131,8 +132,11 @@ def _map_lazily(
         raise ValueError(f"mask has shape {np.shape(mask)}, but the image needs {tuple(shape)}")
 
     axes = len(shape)
+    extremes = np.zeros(2)
+    if pairing.value_range == "image":
+        extremes = lazy_range(image.reshape(*shape, channels), mask)
+        image = bind(image, extremes)  # reads the chunks again, instead of holding them all
     arrays = _aligned(image.reshape(*shape, channels), mask)
-    extremes = lazy_range(arrays[0], mask) if pairing.value_range == "image" else np.zeros(2)
     depth = {axis: min(window // 2, size) for axis, size in enumerate(shape)}
     blocks = [da.overlap.overlap(array, depth, boundary="none") for array in arrays]
     mapped = da.map_blocks(
