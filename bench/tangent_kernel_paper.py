@@ -9,11 +9,10 @@ from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
-from PIL import Image
 from sklearn.pipeline import make_pipeline
 from threadpoolctl import threadpool_limits
 
-from texgeo import Cooccurrence, NormalizeGain, TangentKernelSVC
+from texgeo import Cooccurrence, NormalizeGain, TangentKernelSVC, cut_tiles, read_image
 
 PATCH = 128
 PAPER_IMAGES = ("1.3.04", "1.3.05")
@@ -43,10 +42,7 @@ ALL_METHODS = {
 
 
 def read_patches(path):
-    pixels = np.asarray(Image.open(path).convert("L"))
-    rows, cols = np.array(pixels.shape) // PATCH
-    grid = pixels[: rows * PATCH, : cols * PATCH].reshape(rows, PATCH, cols, PATCH)
-    return grid.swapaxes(1, 2).reshape(-1, PATCH, PATCH)
+    return np.array(list(cut_tiles(read_image(path), PATCH).values()))
 
 
 def equalise(patch):
@@ -58,7 +54,7 @@ def equalise(patch):
 def describe(patches, treatment, levels):
     value_range = "image" if treatment == "stretch" else (0, 256)
     images = [equalise(patch) for patch in patches] if treatment == "equalise" else patches
-    return Cooccurrence(levels, [(0, 1)], value_range, symmetric=False).transform(images)
+    return Cooccurrence(levels, [(0, 1)], value_range).transform(images)
 
 
 def learning_curves(classes, methods, levels, alpha, sizes, runs, seed):
@@ -112,7 +108,7 @@ def main():
     )
     parser.add_argument("--runs", type=int, default=30, help="hold-outs (default: 30)")
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--output", type=Path, default=Path("results"), help="folder for the plots")
+    parser.add_argument("--output", type=Path, default=Path(), help="folder for the plots")
     options = parser.parse_args()
     images = {path.stem: read_patches(path) for path in sorted(options.data.rglob("1.3.??.tiff"))}
     if not set(PAPER_IMAGES) <= set(images):
