@@ -52,6 +52,13 @@ def test_a_table_gives_the_model_of_its_folder_on_any_threads(shell, model):
     assert Path("table.texgeo").read_bytes() == Path("model.texgeo").read_bytes()
 
 
+def test_training_on_files_equals_fitting_to_their_images(model):
+    data = texgeo.read_dataset("photos")
+    images = [texgeo.read_image(path) for path in data.paths]
+    texgeo.save(texgeo.TextureClassifier().fit(images, data.labels), "fitted.texgeo")
+    assert Path("fitted.texgeo").read_bytes() == Path("model.texgeo").read_bytes()
+
+
 def test_tiles_are_samples_with_a_place(shell):
     shell("train photos --tile 64 -m ggd -o m.texgeo")
     rows = shell("predict m.texgeo new/grass-14.png --tile 64").rows
@@ -102,6 +109,10 @@ def test_bad_files_are_named_and_the_others_finished(shell, model, command):
 def test_training_stops_at_a_bad_file(shell):
     Path("photos/grass/empty.png").touch()
     assert "empty.png: the file is empty" in shell("train photos -o m.texgeo", code=1).err
+    Path("photos/grass/empty.png").unlink()
+    texgeo.write_image("photos/grass/dot.png", np.zeros((1, 1), np.uint8))
+    for method in ("texture", "sirv"):
+        assert "dot.png: the image" in shell("train photos -o m.texgeo -m", method, code=1).err
     assert not Path("m.texgeo").exists()
 
 

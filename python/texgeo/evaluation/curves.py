@@ -17,6 +17,7 @@ from texgeo.evaluation.stages import Descriptions, split_method
 
 MAX_RUNS = 100_000
 MAX_CLASSES = 5_000
+_BLOCK_BYTES = 2**26
 
 
 @dataclass(frozen=True)
@@ -111,7 +112,8 @@ def run_splits(
                 for name, curve in curves.items():
                     rows = descriptions.of(stages[name])
                     learner = clone(stages[name].learner).fit(_take(rows, train), truth[train])
-                    predicted = learner.predict(_take(rows, test))
+                    blocks = np.array_split(test, 1 + len(test) * rows[:1].nbytes // _BLOCK_BYTES)
+                    predicted = np.concatenate([learner.predict(_take(rows, b)) for b in blocks])
                     curve.accuracy[step, run] = np.mean(predicted == truth[test])
                     curve.kappa[step, run] = _kappa(truth[test], predicted, count)
                     if step == len(sizes) - 1:

@@ -61,8 +61,12 @@ class Descriptions:
         if len(parts) != 1:
             # Unlike a plain concatenation, this keeps the range that matrices carry.
             whole = np.empty_like(parts[0], shape=(sum(map(len, parts)), *parts[0].shape[1:]))
-            np.concatenate(parts, out=whole)
-            parts[:] = [whole]
+            end = len(whole)
+            while parts:  # Each part is freed as it is copied.
+                part = parts.pop()
+                whole[end - len(part) : end] = part
+                end -= len(part)
+            parts.append(whole)
         return parts[0]
 
 

@@ -1,7 +1,9 @@
 """Trains on files, and labels or describes files, in streams."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -34,6 +36,8 @@ def train(
     """
     [model] = make_estimators({str(method): method}, METHODS, parameters, seed).values()
     dataset = read_dataset(data, file_classes=tile is not None)
+    if hasattr(model, "describe"):
+        return _fit_to_stream(model, dataset, read_samples(dataset.paths, tile, progress))
     fix_range(model, dataset.paths, progress)
     descriptions = Descriptions([model])
     labels = []
@@ -100,6 +104,25 @@ def describe_files(
                 row = _place(sample, tile)
                 row.update(zip(names, values.tolist(), strict=True))
                 yield row
+
+
+def _fit_to_stream(model: Any, dataset: Dataset, chunks: Iterable[list[Sample]]) -> Any:
+    """Let the default classifier draw the images, since it makes copies of only some."""
+    files: list[int] = []
+
+    def images() -> Iterator[Array]:
+        for sample in chain.from_iterable(chunks):
+            files.append(sample.file)
+            yield sample.pixels
+
+    try:
+        # `files` grows as the images are drawn, each before its label.
+        return model.fit(images(), (dataset.labels[file] for file in files))
+    except ValueError as error:
+        if refused := re.fullmatch(r"image (\d+)( .*)", str(error)):
+            path = dataset.paths[files[int(refused[1])]]
+            raise ValueError(f"{path}: the image{refused[2]}") from error
+        raise
 
 
 def _place(sample: Sample, tile: int | None) -> Row:

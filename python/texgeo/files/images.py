@@ -110,7 +110,8 @@ def as_labels(pixels: Array) -> Array:
 
 def main_page(tiff: tifffile.TiffFile) -> Any:
     """Return the image of a TIFF, passing over thumbnails, overviews and masks."""
-    pages: Iterator[Any] = (page for page in tiff.pages if not page.keyframe.subfiletype & 0b101)
+    every: Any = tiff.pages
+    pages = (page for page in every if not (page.is_reduced or page.is_mask))
     page = next(pages, tiff.pages.first)
     if page.imagedepth > 1 or any(other.shape == page.shape for other in pages):
         raise ValueError("the file holds a stack of images; save one image a file")
@@ -217,7 +218,7 @@ def _decode_tiff(path: Path, indices: bool) -> tuple[Array, bool]:
         pixels = as_numbers(page.asarray(maxworkers=1), "the image")
         if page.axes[0] == "S":
             pixels = np.moveaxis(pixels, 0, -1)
-        missing = _is_nodata(pixels, page) if "GDAL_NODATA" in page.tags else None
+        missing: Any = _is_nodata(pixels, page) if "GDAL_NODATA" in page.tags else None
         if not indices:
             pixels = _tiff_colours(pixels, page)
         if missing is not None:

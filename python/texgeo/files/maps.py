@@ -184,7 +184,8 @@ def _map_block(options: dict[str, Any], pixels: Array) -> tuple[Array]:
 def _segment_block(
     segmenter: Any, dtype: np.dtype[Any], probabilities: bool, pixels: Array
 ) -> tuple[Array, ...]:
-    labels = segmenter.predict(pixels).astype(dtype)[..., None]
     if not probabilities:
-        return (labels,)
-    return labels, np.where(labels == 0, np.nan, segmenter.predict_proba(pixels)).astype(np.float32)
+        return (segmenter.predict(pixels).astype(dtype)[..., None],)
+    shares = segmenter.predict_proba(pixels)
+    labels = segmenter.classes_.astype(dtype)[shares.argmax(axis=-1, keepdims=True)]
+    return labels * ~np.isnan(shares[..., :1]), shares
