@@ -18,6 +18,8 @@ from texgeo import (
     IntrinsicPriorClassifier,
     LocalBinaryPatterns,
     TangentSpace,
+    TextureClassifier,
+    TextureSegmenter,
     WaveletGGD,
     WaveletSIRV,
 )
@@ -44,7 +46,15 @@ CHECKS = [
 
 
 @pytest.mark.parametrize(
-    "estimator", [*TRANSFORMERS, TangentSpace(), IntrinsicPriorClassifier()], ids=repr
+    "estimator",
+    [
+        *TRANSFORMERS,
+        TangentSpace(),
+        IntrinsicPriorClassifier(),
+        TextureClassifier(),
+        TextureSegmenter(),
+    ],
+    ids=repr,
 )
 def test_estimator_checks(estimator):
     for check in CHECKS:

@@ -28,13 +28,15 @@ void bind_descriptors(py::module_& module) {
     return py::make_tuple(values, valid);
   });
   module.def("local_descriptors", [](const py::handle& batch, double centre, double spread,
-                                     Index bands) {
+                                     Index bands, const Array<std::uint8_t>& wanted) {
     const Views views(batch);
     const Image& image = views.images.at(0);
     const auto cells = [](Index pixels) { return (pixels + cell_side - 1) / cell_side; };
     Array<float> values(
         {cells(image.rows), cells(image.cols), local_size(std::clamp<Index>(bands, 0, max_bands))});
-    released([&, out = write(values)] { local_descriptors(image, {centre, spread}, bands, out); });
+    released([&, out = write(values), marks = read(wanted)] {
+      local_descriptors(image, {centre, spread}, bands, out, marks);
+    });
     return values;
   });
 }

@@ -48,7 +48,8 @@ constexpr Index local_size(Index bands) { return 1 + derivative_channels + 3 * 4
 
 /// Writes local_size(bands) values for each cell, by rows, from a Gaussian window of deviation 3
 /// pixels. `bands` counts the leading channels to describe one by one. A cell whose window holds
-/// no pixel gives NaN.
-void local_descriptors(const Image& image, GreyScale scale, Index bands, std::span<float> cells);
+/// no pixel gives NaN, as does one that `wanted`, if given, marks with 0.
+void local_descriptors(const Image& image, GreyScale scale, Index bands, std::span<float> cells,
+                       std::span<const std::uint8_t> wanted = {});
 
 }  // namespace texgeo

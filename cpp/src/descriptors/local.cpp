@@ -25,6 +25,11 @@ constexpr std::array<std::array<Index, p>, 3> groups{{{0, 1, 2, 3, 4, 5, 6, 7, 8
                                                       {4, 9, 10, 11, 12, 13, 14, 15, 16},
                                                       {4, 17, 18, 19, 20, 21, 22, 23, 24}}};
 
+// A place in a block.
+struct Cell {
+  Index row, col;
+};
+
 // Outliers are clipped, so that their squares stay finite.
 Plane<float> read_scaled(const Image& image, GreyScale scale) {
   Plane<float> plane(image.rows, image.cols);
@@ -70,16 +75,16 @@ void grow_into_gaps(Plane<float>& plane) {
 // The windowed moments of the planes of a block of cells.
 class Moments {
  public:
-  Moments(const Plane<float>& grey, std::span<const Plane<float>> bands, const Patch& cells)
-      : cells_(cells),
-        patch_{(cells.top - margin) * cell_side, (cells.left - margin) * cell_side,
-               (cells.rows + 2 * margin) * cell_side,
-               round_up((cells.cols + 2 * margin) * cell_side, derivative_padding)},
+  Moments(const Plane<float>& grey, std::span<const Plane<float>> bands, const Patch& block,
+          std::span<const Cell> wanted)
+      : block_(block),
+        patch_{(block.top - margin) * cell_side, (block.left - margin) * cell_side,
+               (block.rows + 2 * margin) * cell_side,
+               round_up((block.cols + 2 * margin) * cell_side, derivative_padding)},
         step_(patch_.area() + derivative_padding),
         weights_(first_band + std::ssize(bands)),
         planes_((weights_ + 1) * step_),
-        sums_(patch_.area() / (cell_side * cell_side)),
-        inverse_weights_(cells.area()) {
+        sums_(patch_.area() / (cell_side * cell_side)) {
     for (Index k = 0; k < p; ++k) {
       copy_patch(grey, {patch_.top + k / 3 - 1, patch_.left + k % 3 - 1, patch_.rows, patch_.cols},
                  plane(k));
@@ -88,52 +93,55 @@ class Moments {
     for (Index b = 0; b < std::ssize(bands); ++b)
       copy_patch(bands[b], patch_, plane(first_band + b));
     mark_patch(grey, patch_, plane(weights_));
-    for_each_sum(weights_, weights_,
-                 [&](Index cell, double sum) { inverse_weights_[cell] = sum > 0 ? 1 / sum : 0; });
+    sum_windows(weights_, weights_);
+    for (const Cell cell : wanted) {
+      if (!(sum_at(cell) > 0)) continue;
+      cells_.push_back(cell);
+      inverse_weights_.push_back(1 / sum_at(cell));
+    }
   }
 
-  [[nodiscard]] bool is_empty(Index cell) const { return inverse_weights_[cell] == 0; }
+  // The wanted cells whose window holds a pixel.
+  [[nodiscard]] const std::vector<Cell>& cells() const { return cells_; }
 
-  // Calls use(cell, mean of plane a).
+  // Calls use(i, mean of plane a) for each of cells().
   template <class Use>
   void for_each_mean(Index a, const Use& use) {
     for_each_product(a, weights_, use);
   }
 
-  // Calls use(cell, mean of the product of planes a and b).
+  // Calls use(i, mean of the product of planes a and b).
   template <class Use>
   void for_each_product(Index a, Index b, const Use& use) {
-    for_each_sum(a, b, [&](Index cell, double sum) { use(cell, sum * inverse_weights_[cell]); });
+    sum_windows(a, b);
+    for (Index i = 0; i < std::ssize(cells_); ++i) use(i, sum_at(cells_[i]) * inverse_weights_[i]);
   }
 
  private:
   [[nodiscard]] float* plane(Index k) const { return &planes_[k * step_]; }
-
-  template <class Use>
-  void for_each_sum(Index a, Index b, const Use& use) {
-    derivative_kernels().sum_cells(plane(a), plane(b), plane(weights_), patch_.rows, patch_.cols,
-                                   sums_.data());
-    const Index stride = patch_.cols / cell_side;
-    float* first = &sums_[margin * (stride + 1)];
-    smooth(first, window, 1, cells_.rows, cells_.cols, stride, first);
-    for (Index row = 0; row < cells_.rows; ++row) {
-      for (Index col = 0; col < cells_.cols; ++col)
-        use(row * cells_.cols + col, first[row * stride + col]);
-    }
+  [[nodiscard]] Index stride() const { return patch_.cols / cell_side; }
+  [[nodiscard]] double sum_at(Cell cell) const {
+    return sums_[(cell.row + margin) * stride() + cell.col + margin];
   }
 
-  Patch cells_, patch_;
+  void sum_windows(Index a, Index b) {
+    derivative_kernels().sum_cells(plane(a), plane(b), plane(weights_), patch_.rows, patch_.cols,
+                                   sums_.data());
+    float* first = &sums_[margin * (stride() + 1)];
+    smooth(first, window, 1, block_.rows, block_.cols, stride(), first);
+  }
+
+  Patch block_, patch_;
   Index step_, weights_;
   Buffer<float> planes_, sums_;
-  Buffer<double> inverse_weights_;
+  std::vector<Cell> cells_;
+  std::vector<double> inverse_weights_;
 };
 
-// Writes the descriptors of a block of cells, one after another.
-void describe(const Plane<float>& grey, std::span<const Plane<float>> bands, const Patch& cells,
-              float* out) {
-  Moments moments(grey, bands, cells);
-  const Index count = cells.area(), size = local_size(std::ssize(bands));
-  const Index planes = first_band + std::ssize(bands);
+// Writes the descriptors of moments.cells(), one after another.
+void describe(Moments& moments, Index bands, float* out) {
+  const Index count = std::ssize(moments.cells()), size = local_size(bands);
+  const Index planes = first_band + bands;
   const Buffer<double> means(planes * count), matrices(count * p * p);
   for (Index k = 0; k < planes; ++k) {
     moments.for_each_mean(k, [&](Index cell, double mean) { means[k * count + cell] = mean; });
@@ -171,14 +179,12 @@ void describe(const Plane<float>& grey, std::span<const Plane<float>> bands, con
       out[cell * size + next + 1] = std::log(static_cast<float>(variance));
     });
   }
-  for (Index cell = 0; cell < count; ++cell) {
-    if (moments.is_empty(cell)) std::fill_n(out + cell * size, size, NAN);
-  }
 }
 
 }  // namespace
 
-void local_descriptors(const Image& image, GreyScale scale, Index bands, std::span<float> cells) {
+void local_descriptors(const Image& image, GreyScale scale, Index bands, std::span<float> cells,
+                       std::span<const std::uint8_t> wanted) {
   check_planes({&image, 1});
   require(std::isfinite(scale.centre) && std::isfinite(scale.spread) && scale.spread > 0,
           "the grey scale needs a finite centre and a positive spread");
@@ -188,6 +194,7 @@ void local_descriptors(const Image& image, GreyScale scale, Index bands, std::sp
   const Index size = local_size(bands);
   require(std::ssize(cells) == rows * cols * size, "the output needs ", rows * cols * size,
           " values");
+  require(wanted.empty() || std::ssize(wanted) == rows * cols, "give one mark a cell");
 
   Plane<float> grey = read_scaled(image, scale);
   grow_into_gaps(grey);
@@ -203,11 +210,21 @@ void local_descriptors(const Image& image, GreyScale scale, Index bands, std::sp
     const Index top = i / across * block_rows, left = i % across * block_cols;
     const Patch block{top, left, std::min(block_rows, rows - top),
                       std::min(block_cols, cols - left)};
-    const Buffer<float> values(block.area() * size);
-    describe(grey, planes, block, values.data());
+    const auto place = [&](Cell cell) { return (top + cell.row) * cols + left + cell.col; };
+    std::vector<Cell> chosen;
     for (Index row = 0; row < block.rows; ++row) {
-      std::copy_n(&values[row * block.cols * size], block.cols * size,
-                  &cells[((top + row) * cols + left) * size]);
+      std::fill_n(&cells[place({row, 0}) * size], block.cols * size, NAN);
+      for (Index col = 0; col < block.cols; ++col) {
+        if (wanted.empty() || wanted[place({row, col})] != 0) chosen.push_back({row, col});
+      }
+    }
+    if (chosen.empty()) return;
+    Moments moments(grey, planes, block, chosen);
+    if (moments.cells().empty()) return;
+    const Buffer<float> values(std::ssize(chosen) * size);
+    describe(moments, bands, values.data());
+    for (Index k = 0; k < std::ssize(moments.cells()); ++k) {
+      std::copy_n(&values[k * size], size, &cells[place(moments.cells()[k]) * size]);
     }
   });
 }

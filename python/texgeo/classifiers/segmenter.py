@@ -77,13 +77,13 @@ class TextureSegmenter(BaseEstimator):
         batch = as_image(image, mask=mask)
         scale = match_scale(self.scale_, batch)
         shape = batch.stacks[0].shape[1:3]
-        logits = np.empty((*(-(-side // CELL) for side in shape), len(self.classes_)), np.float32)
+        logits = np.full(
+            (*(-(-side // CELL) for side in shape), len(self.classes_)), np.nan, np.float32
+        )
         for tile in tiles(shape):
-            vectors = describe_cells(crop(batch, tile.outer), scale)[tile.inner_cells]
-            flat = vectors.reshape(-1, vectors.shape[-1])
-            scores = class_scores(self.model_, np.nan_to_num(flat))
-            scores[np.isnan(flat[:, 0])] = np.nan
-            logits[tile.cells] = _TEMPERATURE * scores.reshape(*vectors.shape[:2], -1)
+            vectors = describe_cells(crop(batch, tile.outer), scale, tile)
+            known = ~np.isnan(vectors[..., 0])
+            logits[tile.cells][known] = _TEMPERATURE * class_scores(self.model_, vectors[known])
         numbers, shares = _core.segment(batch, logits, probabilities)
         return shares if probabilities else np.insert(self.classes_, len(self.classes_), 0)[numbers]
 

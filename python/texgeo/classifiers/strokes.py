@@ -33,6 +33,11 @@ class _Source(NamedTuple):
     cells: Array
     labels: Array
 
+    def stroked(self) -> Array:
+        marks = np.zeros([part.stop - part.start for part in self.tile.cells], bool)
+        marks.flat[self.cells] = True
+        return marks
+
     def read(self) -> Batch:
         mask = None if self.mask is None else _compute(self.mask[self.tile.outer])
         return as_image(_compute(self.image[self.tile.outer]), mask=mask)
@@ -112,7 +117,7 @@ def _find(image: Any, strokes: Any, mask: Any) -> Iterator[_Source]:
 
 def _describe(source: _Source, scale: PixelScale) -> Array:
     image = source.read()
-    cells = describe_cells(image, match_scale(scale, image))[source.tile.inner_cells]
+    cells = describe_cells(image, match_scale(scale, image), source.tile, source.stroked())
     return cells[np.divmod(source.cells, cells.shape[1])]
 
 
@@ -137,10 +142,8 @@ def _sample(source: _Source) -> Array:
     image = crop(source.read(), source.tile.inner)
     pixels, mask = image.stacks[0][0], image.masks[0]
     rows, cols = (np.arange(side) // CELL for side in pixels.shape[:2])
-    stroked = np.zeros((rows[-1] + 1, cols[-1] + 1), bool)
-    stroked.flat[source.cells] = True
     values = pixels[
-        stroked[rows][:, cols] & (True if mask is None else mask.reshape(pixels.shape[:2]))
+        source.stroked()[rows][:, cols] & (True if mask is None else mask.reshape(pixels.shape[:2]))
     ]
     if values.shape[1] in (2, 4):
         values = values[values[:, -1] != 0]

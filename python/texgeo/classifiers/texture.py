@@ -18,7 +18,7 @@ from texgeo.classifiers.texture_records import (
     read_images,
     record_type,
 )
-from texgeo.classifiers.texture_training import gather
+from texgeo.classifiers.texture_training import check_class_count, gather
 from texgeo.transformers.copies import Warp, plan_copies
 from texgeo.transformers.descriptors import GREY_SIZE
 
@@ -53,7 +53,7 @@ class TextureClassifier(ClassifierMixin, BaseEstimator):
         warps = plan_copies(self.invariances)
         if not isinstance(y, Iterator):
             y = np.atleast_1d(np.asarray(y))
-            encode_labels(y, len(y))  # Refuses bad labels before the long work.
+            check_class_count(len(encode_labels(y, len(y))[0]))  # before the long work
             y = y.ravel()
         vectors, views, labels = gather(X, y, mask, warps)
         names, numbers = encode_labels(labels if isinstance(y, Iterator) else y, len(labels))

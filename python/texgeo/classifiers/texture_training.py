@@ -55,6 +55,11 @@ def gather(X: Any, y: Iterable[Any], mask: Any, warps: list[Warp]) -> Gathered:
     return Gathered(vectors, np.concatenate(views), labels)
 
 
+def check_class_count(count: int) -> None:
+    if count > MAX_CLASSES:
+        raise ValueError(f"y holds more than {MAX_CLASSES} classes, the limit")
+
+
 def _labelled(
     images: Iterable[Any], y: Iterable[Any], labels: list[Any]
 ) -> Iterator[tuple[Any, bool]]:
@@ -66,8 +71,7 @@ def _labelled(
             raise ValueError(f"the {short} end after {len(labels)}; give one label an image")
         rank = seen[label]
         seen[label] += 1
-        if len(seen) > MAX_CLASSES:
-            raise ValueError(f"y holds more than {MAX_CLASSES} classes, the limit")
+        check_class_count(len(seen))
         labels.append(label)
         # Copies thin out in a large class: each doubling of its size adds as many as the last.
         yield image, rank % (1 << (rank // _ALWAYS_COPIED).bit_length()) == 0

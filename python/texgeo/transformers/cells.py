@@ -59,9 +59,17 @@ def crop(image: Batch, window: Window) -> Batch:
     )
 
 
-def describe_cells(image: Batch, scale: PixelScale) -> Array:
-    """Return ``(rows, columns, values)``, with NaN for the cells far from any valid pixel."""
-    return _core.local_descriptors(image, scale["centre"], scale["spread"], scale["bands"])
+def describe_cells(
+    image: Batch, scale: PixelScale, tile: Tile, wanted: Array | bool = True
+) -> Array:
+    """Return ``(rows, columns, values)`` for the cells of ``tile``, given its outer pixels.
+
+    A cell gives NaN if it is not ``wanted``, or is far from any valid pixel.
+    """
+    marks = np.zeros([-(-side // CELL) for side in image.stacks[0].shape[1:3]], np.uint8)
+    marks[tile.inner_cells] = wanted
+    cells = _core.local_descriptors(image, scale["centre"], scale["spread"], scale["bands"], marks)
+    return cells[tile.inner_cells]
 
 
 def count_bands(channels: int) -> int:

@@ -1,0 +1,45 @@
+"""The network and the forest that the classifier and the segmenter are compared with."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+from skimage import feature, future
+from sklearn.ensemble import RandomForestClassifier
+
+
+@cache
+def _resnet() -> Any:
+    import torch
+    from transformers import ResNetModel
+
+    torch.set_num_threads(1)
+    model = ResNetModel.from_pretrained("microsoft/resnet-50")
+    return model.eval().to(memory_format=torch.channels_last)
+
+
+def resnet_features(images: Sequence[np.ndarray], side: int = 112) -> np.ndarray:
+    """Return ResNet-50's pooled features of 8-bit images, resized to ``side``."""
+    import torch
+
+    mean, deviation = torch.tensor([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]])[..., None, None]
+
+    def prepare(image: np.ndarray) -> Any:
+        pixels = torch.tensor(np.atleast_3d(image)).permute(2, 0, 1)[None] / 255
+        return (torch.nn.functional.interpolate(pixels, side, mode="bilinear") - mean) / deviation
+
+    features = []
+    with torch.inference_mode():
+        for first in range(0, len(images), 16):
+            batch = torch.cat([prepare(image) for image in images[first : first + 16]])
+            pooled = _resnet()(batch.contiguous(memory_format=torch.channels_last)).pooler_output
+            features.append(pooled.flatten(1).numpy())
+    return np.concatenate(features)
+
+
+def forest_segmentation(image: np.ndarray, strokes: np.ndarray) -> np.ndarray:
+    """Label each pixel with scikit-image's multiscale features and a small random forest."""
+    features = feature.multiscale_basic_features(image, edges=False, sigma_min=1, sigma_max=16)
+    forest = RandomForestClassifier(50, max_depth=10, max_samples=0.05, random_state=0)
+    return future.predict_segmenter(features, future.fit_segmenter(strokes, features, forest))

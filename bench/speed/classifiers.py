@@ -1,0 +1,100 @@
+"""The default classifier beside a pretrained network, and the segmenter beside a forest.
+
+The peers use other methods, so the error is the share of our labels that are wrong.
+"""
+
+from collections.abc import Iterator
+from functools import partial
+from importlib.util import find_spec
+
+import numpy as np
+from bench.peers import forest_segmentation, resnet_features
+from bench.speed.harness import Case, textures, with_threads
+from scipy.ndimage import gaussian_filter
+
+import texgeo
+
+BLURS = [(0, 0), (1.2, 0), (0, 1.2), (1.5, 1.5)]
+
+
+def labelled(count: int, side: int, seed: int, channels: int = 0) -> tuple[np.ndarray, np.ndarray]:
+    """Return images of four textures, in turn."""
+    labels = np.arange(count) % len(BLURS)
+    images = textures(count * max(channels, 1), side, side, seed=seed).reshape(
+        count, -1, side, side
+    )
+    images = np.array(
+        [gaussian_filter(a, (0, *BLURS[k])) for a, k in zip(images, labels, strict=True)]
+    )
+    return np.moveaxis(images, 1, -1).copy() if channels else images[:, 0], labels
+
+
+def prediction(job: str, trained: int, count: int, side: int, channels: int = 0, **case) -> Case:
+    model = texgeo.TextureClassifier().fit(*labelled(trained, min(side, 64), 1, channels))
+    images, labels = labelled(count, side, 2, channels)
+    ours = partial(model.predict, images)
+    if case.get("threads", 1) > 1:
+        peer, name, few = with_threads(1, ours), "one thread", count
+    else:
+        few = min(count, 16 if side <= 200 else 1)
+        peer = partial(resnet_features, images[:few], max(side, 112))
+        name = f"ResNet-50 at {max(side, 112)} pixels"
+    return Case(
+        job,
+        name,
+        ours,
+        peer,
+        0.1,
+        lambda ours, _: np.mean(ours != labels),
+        items=count,
+        peer_items=few,
+        **case,
+    )
+
+
+def segmentation(side: int, **case) -> Case:
+    rows, cols = np.indices((side, side))
+    truth = (rows * 4 // side + 2 * (cols * 3 // side)) % len(BLURS)
+    image = np.choose(truth, labelled(len(BLURS), side, 3)[0])
+
+    strokes = (truth + 1) * (np.abs(rows % (side // 8) - side // 16) <= 1)
+
+    def ours() -> np.ndarray:
+        return texgeo.TextureSegmenter().fit(image, strokes).predict(image)
+
+    if case.get("threads", 1) > 1:
+        name, peer = "one thread", with_threads(1, ours)
+    else:
+        name, peer = "scikit-image + random forest", partial(forest_segmentation, image, strokes)
+    job = f"TextureSegmenter, {side}×{side}, fit and predict"
+    return Case(job, name, ours, peer, 0.15, lambda ours, _: np.mean(ours != truth + 1), **case)
+
+
+def rows(tiny: bool) -> Iterator[Case]:
+    job, trained, count = (
+        "TextureClassifier.predict, 64×64",
+        8 if tiny else 1280,
+        8 if tiny else 512,
+    )
+    if not tiny and find_spec("transformers"):
+        yield prediction(job, trained, count, 64, target=30)
+    yield prediction(f"{job}, two threads", trained, count, 64, threads=2, target=1.8)
+    yield segmentation(128 if tiny else 512, target=3)
+
+
+def sweep(tiny: bool) -> Iterator[Case]:
+    if tiny:
+        return
+    job = "TextureClassifier.predict"
+    if find_spec("transformers"):
+        yield prediction(f"{job}, one 64×64 image", 200, 1, 64)
+        yield prediction(f"{job}, 64×64 colour", 200, 256, 64, 3)
+        yield prediction(f"{job}, 24×24", 200, 2048, 24)
+        yield prediction(f"{job}, 199×199", 200, 64, 199)
+        yield prediction(f"{job}, 1024×1024", 200, 1, 1024)
+    yield prediction(
+        f"{job}, one 2048×2048 image, two threads", 200, 1, 2048, threads=2, target=1.8
+    )
+    yield segmentation(128)
+    yield segmentation(2048)
+    yield segmentation(2048, threads=2, target=1.8)

@@ -1,0 +1,74 @@
+#include "texgeo/descriptors.hpp"
+
+#include "samples.hpp"
+#include "texgeo/learning.hpp"
+
+namespace texgeo::tests {
+namespace {
+
+// With the sanitizers on, this finds any read past a buffer.
+TEST(Descriptors, AreFiniteForAnySizeTypeAndMask) {
+  std::mt19937 random(0);
+  const auto between = [&](Index low, Index high) {
+    return low + static_cast<Index>(random() % (high - low + 1));
+  };
+  for (int attempt = 0; attempt < 40; ++attempt) {
+    const Index rows = between(1, attempt % 9 == 0 ? 140 : 20);
+    const Index cols = between(1, attempt % 9 == 1 ? 140 : 20), channels = between(1, 6);
+    const auto type = static_cast<PixelType>(attempt % 10);
+    const auto width = static_cast<Index>(visit(type, [](auto zero) { return sizeof zero; }));
+    std::vector<std::uint8_t> bytes(rows * cols * channels * width), mask(rows * cols);
+    for (auto& byte : bytes) byte = static_cast<std::uint8_t>(random());
+    for (auto& valid : mask) valid = between(0, 19) >= attempt % 22 ? 1 : 0;
+    std::array image{view(bytes.data(), rows, cols, channels)};
+    image[0].type = type;
+    if (attempt % 3 == 0) image[0].mask = mask.data();
+    SCOPED_TRACE(attempt);
+    EXPECT_TRUE(all_finite(derivative_descriptors(image)));
+    const auto colour = colour_descriptors(image);
+    EXPECT_TRUE(all_finite(colour) || std::isnan(colour[0]));
+
+    const Index down = (rows + 3) / 4, across = (cols + 3) / 4, size = local_size(channels);
+    std::vector<float> cells(down * across * size);
+    local_descriptors(image[0], {0, 100}, channels, cells);
+    for (Index i = 0; i < std::ssize(cells); ++i) {
+      ASSERT_EQ(std::isfinite(cells[i]), !std::isnan(cells[i / size * size]));
+    }
+    std::vector<std::int16_t> labels(rows * cols);
+    relax_labels(cells, down, across, size);
+    label_pixels(image[0], cells, cell_side, size, labels, {});
+    EXPECT_LT(*std::ranges::max_element(labels), size);
+  }
+}
+
+TEST(Learning, MultipliesAndMeasuresDistances) {
+  const std::vector<float> a{3, 4, 0, 0}, b{0, 3, 1, 0, 4, 2};
+  std::vector<float> results(6);
+  multiply({a, 2, 2}, {b, 2, 3}, results);
+  EXPECT_EQ(results, (std::vector<float>{0, 25, 11, 0, 0, 0}));
+  laplace_kernel({a, 2, 2}, {b, 2, 3}, results);
+  EXPECT_NEAR(results[0], std::exp(-5), 1e-8);
+  EXPECT_EQ(results[1], 1);
+}
+
+TEST(Learning, NeighboursOutvoteAWeakCell) {
+  std::vector<float> logits(Index{9} * 9 * 2);
+  for (std::size_t i = 0; i < logits.size(); i += 2) logits[i] = i == 80 ? -1 : 1;
+  relax_labels(logits, 9, 9, 2);
+  EXPECT_GT(logits[80], 0.9);
+}
+
+TEST(Learning, RefusesSizesThatDoNotFit) {
+  std::vector<float> values(6);
+  const Image image = view(values.data(), 2, 3);
+  EXPECT_TRUE(refuses("do not fit", [&] { multiply({values, 2, 3}, {values, 2, 3}, values); }));
+  EXPECT_TRUE(refuses("cannot hold", [&] { multiply({values, 2, 3}, {values, 3, 2}, values); }));
+  EXPECT_TRUE(refuses("no grid", [&] { relax_labels(values, Index{1} << 40, Index{1} << 40, 2); }));
+  EXPECT_TRUE(refuses("no grid", [&] { label_pixels(image, values, 4, 6, {}, {}); }));
+  EXPECT_TRUE(refuses("output needs", [&] { local_descriptors(image, {}, 0, values); }));
+  EXPECT_TRUE(refuses("spread", [&] { local_descriptors(image, {0, 0}, 0, values); }));
+  EXPECT_TRUE(refuses("bands", [&] { local_descriptors(image, {}, 2, values); }));
+}
+
+}  // namespace
+}  // namespace texgeo::tests
