@@ -13,8 +13,8 @@ namespace {
 constexpr std::array six_features{Feature::contrast, Feature::dissimilarity, Feature::homogeneity,
                                   Feature::energy,   Feature::correlation,   Feature::entropy};
 
-const std::vector<Feature> haralicks_13 = [] {
-  std::vector<Feature> features(13);
+constexpr auto haralicks_13 = [] {
+  std::array<Feature, 13> features{};
   for (int f = 0; f < 13; ++f) features[f] = static_cast<Feature>(f);
   return features;
 }();

@@ -58,6 +58,7 @@ def sweep(tiny):
         "mixed sizes": ([images(1, 20 + 7 * i, 200 - 5 * i)[0] for i in range(24)], {}),
         "strided": (images(16, 256, 256)[:, ::2, ::2], {}),
         "transposed": (patches.transpose(0, 2, 1), {}),
+        "2048×2048, transposed": ([images(1, 2048, 2048)[0].T], {}),
         "flat": (np.full_like(patches, 9), {}),
         "noise": (noise, {}),
         "masked": (patches, {"mask": patches[0] > 13}),

@@ -12,8 +12,8 @@
 namespace texgeo {
 namespace {
 
-const std::vector<Feature> all_features = [] {
-  std::vector<Feature> features(feature_count);
+constexpr auto all_features = [] {
+  std::array<Feature, feature_count> features{};
   for (Index f = 0; f < feature_count; ++f) features[f] = static_cast<Feature>(f);
   return features;
 }();

@@ -1,3 +1,5 @@
+from itertools import permutations
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -56,6 +58,16 @@ def test_any_shape_type_stride_and_mask(data):
     assert_array_equal(ours, expected(quantized, offsets, levels, valid, symmetric))
     normed = cooccurrence([image], offsets, normed=True, **options)[0]
     assert_allclose(normed, ours / np.maximum(ours.sum((1, 2), keepdims=True), 1), rtol=1e-15)
+
+
+@pytest.mark.parametrize("order", list(permutations(range(3))))
+@pytest.mark.parametrize("normed", [False, True])
+def test_axes_may_lie_in_memory_in_any_order(rng, order, normed):
+    volume = rng.integers(99, size=(17, 20, 33), dtype=np.uint8)[:, ::-1].transpose(order)
+    options = {"levels": 9, "value_range": "image", "normed": normed}
+    for image, offsets in (volume, [(1, 2, -3), (0, 0, 1)]), (volume[0], [(2, -1), (0, 1)]):
+        right = cooccurrence(image.copy(), offsets, **options)
+        assert_array_equal(cooccurrence(image, offsets, **options), right)
 
 
 @given(st.tuples(st.integers(-5, 5), st.integers(-5, 5)))

@@ -36,8 +36,9 @@ void count_images(Images images, const Pairing& pairing, bool symmetric, std::sp
           "an image has too many pixels for 32-bit counts; use 64-bit counts");
   const Index size = std::ssize(pairing.offsets) * pairing.levels * pairing.levels;
   for_each_image(images, counting_cost(images, pairing, 0.2), [&](Index i) {
-    count_image(images[i], LevelReader(images[i], pairing), pairing.offsets, pairing.levels,
-                symmetric, counts.data() + i * size);
+    const auto [image, oriented] = along_memory(images[i], pairing);
+    count_image(image, LevelReader(image, oriented), oriented.offsets, pairing.levels, symmetric,
+                counts.data() + i * size);
   });
 }
 

@@ -19,7 +19,10 @@ double counting_cost(Images images, const Pairing& pairing, double nanoseconds_a
 
 /// Calls use(k, counts) with the matrix of each offset k, holding few matrices at a time.
 template <class Use>
-void for_each_matrix(const Image& image, const Pairing& pairing, bool symmetric, const Use& use) {
+void for_each_matrix(const Image& given, const Pairing& pairs, bool symmetric, const Use& use) {
+  const Oriented oriented = along_memory(given, pairs);
+  const Image& image = oriented.image;
+  const Pairing& pairing = oriented.pairing;
   const LevelReader reader(image, pairing);
   const Index cells = pairing.levels * pairing.levels, count = std::ssize(pairing.offsets);
   const Index group = std::clamp((Index{1} << 20) / cells, Index{1}, count);

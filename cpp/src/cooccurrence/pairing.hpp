@@ -16,6 +16,13 @@ inline Index flat_step(const Offset& offset, const Image& image) {
   return (offset.slice * image.rows + offset.row) * image.cols + offset.col;
 }
 
+/// The same pairs, with the axes swapped if that lets rows be read along memory.
+struct Oriented {
+  Image image;
+  Pairing pairing;
+};
+Oriented along_memory(const Image& image, const Pairing& pairing);
+
 /// The grey levels of one image.
 class LevelReader {
  public:
