@@ -36,6 +36,9 @@ template <class T>
 TylerFit fit_sample(const Image& sample, double tolerance) {
   const Index rows = sample.slices * sample.rows, p = sample.cols;
   const double unit = typical_size(sample);
+  const bool plain = sample.type == PixelType::float64 && sample.slices == 1 &&
+                     sample.channels == 1 && sample.col_stride == 1 && sample.row_stride == p &&
+                     sample.mask == nullptr;
   // An odd number of cache lines between planes keeps them in different cache sets.
   const Index stride = round_up(std::min(rows, part_rows), sample_padding) + 16;
   std::vector<Vectors<T>> parts(ceil_div(rows, part_rows));
@@ -47,10 +50,15 @@ TylerFit fit_sample(const Image& sample, double tolerance) {
     const Buffer<double> block(sample_padding * p);
     for (Index at = 0; at < count; at += sample_padding) {
       const Index values = std::min(sample_padding, count - at) * p;
-      pixel_kernels().read(sample, (i * part_rows + at) * p, values, block.data());
-      std::fill(block.data() + values, block.data() + sample_padding * p, 0);
-      scatter_functions<T>().spread(block.data(), sample_padding, p, unit, data + at, stride,
-                                    norms + at);
+      const Index first = (i * part_rows + at) * p;
+      const double* source = block.data();
+      if (plain && values == sample_padding * p) {
+        source = static_cast<const double*>(sample.data) + first;
+      } else {
+        pixel_kernels().read(sample, first, values, block.data());
+        std::fill(block.data() + values, block.data() + sample_padding * p, 0);
+      }
+      scatter_functions<T>().spread(source, sample_padding, p, unit, data + at, stride, norms + at);
     }
     parts[i] = {data, stride, 1, p, round_up(count, sample_padding), norms};
   });
