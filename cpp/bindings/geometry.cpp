@@ -13,6 +13,15 @@ void bind_geometry(py::module_& module) {
     released([&, values = write(result)] { jeffrey(a.view, b.view, values, by_subband); });
     return result;
   });
+  module.def("weighted_jeffrey",
+             [](const py::tuple& first, const py::tuple& second, const Array<double>& weights) {
+               const PackedSignatures a(first), b(second);
+               Array<double> result({a.values.shape(0), b.values.shape(0)});
+               released([&, values = write(result), factors = read(weights)] {
+                 weighted_jeffrey(a.view, b.view, factors, values);
+               });
+               return result;
+             });
   module.def("centroids", [](const py::tuple& packed, const Array<Index>& groups) {
     const PackedSignatures signatures(packed);
     // A copy, since another thread could change the numbers after they are checked.

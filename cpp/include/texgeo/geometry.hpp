@@ -15,6 +15,11 @@ namespace texgeo {
 void jeffrey(SignatureView a, SignatureView b, std::span<double> divergences,
              bool by_subband = false);
 
+/// Writes [a][b], summed over subbands with `weights` given as [b][subband]. With weights of
+/// 1/(2σ²), this is the part of equation 14 that depends on a signature.
+void weighted_jeffrey(SignatureView a, SignatureView b, std::span<const double> weights,
+                      std::span<double> divergences);
+
 struct Centroids {
   Signatures signatures;
   /// The mean divergence of each group from its centroid, as [group][subband].

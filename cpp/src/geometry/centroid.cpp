@@ -13,6 +13,12 @@ namespace {
 
 using Matrix = Eigen::MatrixXd;
 
+// XᵀMX for a symmetric M. The matrices are too small for blocked products to pay.
+Matrix congruence(const Matrix& x, const Matrix& m) {
+  const Matrix half = m.transpose().lazyProduct(x);
+  return x.transpose().lazyProduct(half);
+}
+
 // The arithmetic means of some covariances and of their inverses.
 std::pair<Matrix, Matrix> means(SignatureView signatures, const std::vector<Index>& members,
                                 Index subband) {
@@ -20,16 +26,17 @@ std::pair<Matrix, Matrix> means(SignatureView signatures, const std::vector<Inde
   const Index p = layout.dimension, lanes = divergence_kernels().lanes;
   const Index size = block_size(layout), count = std::ssize(members);
   const Buffer<double> block(size);
-  Eigen::VectorXd sums = Eigen::VectorXd::Zero(size / lanes);
+  Matrix lane_sums = Matrix::Zero(lanes, size / lanes);
   for (Index first = 0; first < count; first += lanes) {
     const Index used = std::min(lanes, count - first);
     const auto record = [&](Index i) { return signatures.record(members[first + i], subband); };
     prepare_block(layout.family, p, used, record, block.data());
-    sums +=
-        Eigen::Map<const Matrix>(block.data(), lanes, size / lanes).topRows(used).colwise().sum();
+    Eigen::Map<Matrix> terms(block.data(), lanes, size / lanes);
+    if (used < lanes) terms.bottomRows(lanes - used).setZero();
+    lane_sums += terms;
     if (first % 1024 == 1024 - lanes) poll_interrupt();
   }
-  sums /= static_cast<double>(count);
+  const Eigen::RowVectorXd sums = lane_sums.colwise().sum() / static_cast<double>(count);
   Matrix covariance(p, p), precision(p, p);
   for (Index i = 0, at = shape_terms; i < p; ++i) {
     for (Index j = 0; j <= i; ++j, ++at) {
@@ -53,12 +60,12 @@ void gaussian_centroid(SignatureView signatures, const std::vector<Index>& membe
     const Eigen::LLT<Matrix> cholesky(covariance);
     require_positive(cholesky.info() == Eigen::Success);
     of(factors, s) = cholesky.matrixL();
-    of(products, s).noalias() = of(factors, s).transpose() * precision * of(factors, s);
+    of(products, s) = congruence(of(factors, s), precision);
   });
   apply_spectral({SpectralFunction::inverse_sqrt, p, products.data(), p * p, layout.subbands,
                   nullptr, roots.data()});
   for (Index s = 0; s < layout.subbands; ++s) {
-    const Matrix mean = of(factors, s) * of(roots, s) * of(factors, s).transpose();
+    const Matrix mean = congruence(of(factors, s).transpose(), of(roots, s));
     Eigen::Map<Matrix>(centroid + s * layout.record_size(), p, p) = (mean + mean.transpose()) / 2;
     const double trace = of(products, s).cwiseProduct(of(roots, s)).sum();
     mean_divergences[s] = std::max(0.0, trace - static_cast<double>(p));

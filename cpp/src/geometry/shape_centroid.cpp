@@ -48,11 +48,10 @@ class Cost {
     for (Index i = 0; i < points; ++i) {
       laws[i] = {std::exp(at[0] + probe * stencil[i][0]), std::exp(at[1] + probe * stencil[i][1])};
     }
-    std::array<double, 6> f{};
-    for (Index first = 0; first < points; first += kernels_.lanes) {
-      const Index count = std::min(kernels_.lanes, points - first);
-      prepare(std::span(laws).subspan(first, count), candidate_.data());
-      kernels_.sum_shapes(blocks_.data(), count_, candidate_.data(), count, &f[first]);
+    std::array<double, max_block_lanes> f{};
+    for (Index first = 0; first < points; first += kernels_.candidates) {
+      prepare(std::span(laws).subspan(first, points - first), candidate_.data());
+      kernels_.sum_shapes(family_, blocks_.data(), count_, candidate_.data(), &f[first]);
     }
     for (Index i = 0; i < points; ++i) f[i] = std::log1p(f[i] / static_cast<double>(count_));
 

@@ -9,20 +9,21 @@
 
 namespace texgeo {
 
-inline constexpr Index shape_terms = 6;
+inline constexpr Index shape_terms = 7;
 inline constexpr Index max_block_lanes = 8;
 
 struct DivergenceKernels {
-  Index lanes;
+  Index lanes, candidates;
   /// Fills a block from one record for each lane. With p = 0 it writes only the shape terms, from
   /// records of (scale, shape). Returns false if a covariance is not positive definite.
   bool (*prepare)(Family family, Index p, const double* const* records, double* block);
-  /// Adds to sums[j][lane] the divergence between that lane of `a` and lane j < count of `b`.
-  void (*add_pairs)(Family family, Index p, const double* a, const double* b, Index count,
+  /// Adds to sums[j][lane] weights[j] times the divergence between that lane of `a` and lane j of
+  /// `b`.
+  void (*add_pairs)(Family family, Index p, const double* a, const double* b, const double* weights,
                     double* sums);
-  /// The summed divergence of the shapes of `count` signatures from lane j of `b`, for each
-  /// j < candidates. `blocks` hold shape terms only.
-  void (*sum_shapes)(const double* blocks, Index count, const double* b, Index candidates,
+  /// The summed divergence of the shapes of `count` signatures from each of the first
+  /// `candidates` lanes of `b`. The blocks of both hold shape terms only.
+  void (*sum_shapes)(Family family, const double* blocks, Index count, const double* b,
                      double* sums);
 };
 

@@ -11,35 +11,38 @@ constexpr double ln2 = 0.693147180559945309417;
 template <class T>
 constexpr int mantissa_bits = sizeof(T) == sizeof(float) ? 23 : 52;
 
+template <class V>
+using Unsigned = Vec<std::make_unsigned_t<Lane<Bits<V>>>, lanes_of<V>>;
+
 /// Adding this to a small number rounds it to an integer, which the low bits then hold.
 template <class T>
 constexpr T rounder = T{3} * static_cast<T>(Index{1} << (mantissa_bits<T> - 1));
 
 /// The natural logarithm of positive, normal numbers. Zero gives a large, finite, negative number.
 template <class V>
-inline V log(V x) {
+[[gnu::always_inline]] inline V log(V x) {
   using T = Lane<V>;
   // x = 2^e · m with m in [√½, √2), and ln m = 2 atanh((m − 1)/(m + 1)).
-  const auto root_half = (Bits<V>)(V{} + T(0.707106781186547524));
-  const auto e = ((Bits<V>)x - root_half) >> mantissa_bits<T>;
-  const V m = (V)((Bits<V>)x - e * (Lane<Bits<V>>{1} << mantissa_bits<T>));
+  const auto one = (Unsigned<V>)(V{} + T{1});
+  const auto root_half = (Unsigned<V>)(V{} + T(0.707106781186547524));
+  const auto biased = ((Unsigned<V>)x + (one - root_half)) >> mantissa_bits<T>;
+  const V m = (V)((Unsigned<V>)x + one - (biased << mantissa_bits<T>));
   const V s = (m - T{1}) / (m + T{1});
   const V square = s * s;
   constexpr int terms = sizeof(T) == sizeof(float) ? 4 : 10;
   V series = V{} + T(2.0 / (2 * terms - 1));
 #pragma GCC unroll 16
   for (int k = terms - 2; k >= 0; --k) series = series * square + T(2.0 / (2 * k + 1));
-  const V exponent = (V)(e + (Bits<V>)(V{} + rounder<T>)) - rounder<T>;
+  constexpr T bias = sizeof(T) == sizeof(float) ? 127 : 1023;
+  const V exponent = (V)(biased + (Unsigned<V>)(V{} + rounder<T>)) - (rounder<T> + bias);
   return exponent * T(ln2) + s * series;
 }
 
-/// The exponential. The argument is clamped so that the result stays normal and finite.
+/// The exponential of an argument whose result is normal and finite.
 template <class V>
-inline V exp(V x) {
+[[gnu::always_inline]] inline V bounded_exp(V x) {
   using T = Lane<V>;
   constexpr bool single = sizeof(T) == sizeof(float);
-  constexpr T bound = single ? 80 : 700;
-  x = min(max(x, V{} - bound), V{} + bound);
   const V shifted = x * T(1 / ln2) + rounder<T>;
   const V n = shifted - rounder<T>;
   // ln 2 in two parts, the first short enough for its product with n to be exact.
@@ -54,8 +57,14 @@ inline V exp(V x) {
     coefficient *= k;
     series = series * r + T(coefficient);
   }
-  using Unsigned = Vec<std::make_unsigned_t<Lane<Bits<V>>>, lanes_of<V>>;
-  return (V)((Unsigned)series + ((Unsigned)shifted << mantissa_bits<T>));
+  return (V)((Unsigned<V>)series + ((Unsigned<V>)shifted << mantissa_bits<T>));
+}
+
+/// The exponential. The argument is clamped so that the result stays normal and finite.
+template <class V>
+inline V exp(V x) {
+  constexpr Lane<V> bound = sizeof(Lane<V>) == sizeof(float) ? 80 : 700;
+  return bounded_exp(min(max(x, V{} - bound), V{} + bound));
 }
 
 }  // namespace

@@ -124,11 +124,13 @@ class IntrinsicPriorClassifier(ClassifierMixin, BaseEstimator):
         starts = np.searchsorted(self.centroid_classes_, np.arange(len(self.classes_)))
 
         def score(part: Packed) -> Array:
-            divergences = _core.jeffrey(part, centroids, True)
-            costs = np.einsum("ncs,cs->nc", divergences, 0.5 / variances) + offsets
-            return -np.minimum.reduceat(costs, starts, axis=1)
+            scores = _core.weighted_jeffrey(part, centroids, -0.5 / variances)
+            scores -= offsets
+            if len(starts) < len(offsets):
+                scores = np.maximum.reduceat(scores, starts, axis=1)
+            return scores
 
-        step = max(1, _VALUES_AT_ONCE // variances.size)
+        step = max(1, _VALUES_AT_ONCE // len(offsets))
         firsts = range(0, max(len(signatures.values), 1), step)
         scores = np.concatenate([score(signatures.take(slice(i, i + step))) for i in firsts])
         return scores if np.ndim(X) == 2 else scores[0]
