@@ -37,6 +37,7 @@ Views::Views(const py::handle& batch) {
                 .row_stride = stride(axes - 3),
                 .col_stride = stride(axes - 2),
                 .channel_stride = stride(axes - 1)};
+    last = image;
     Index mask_step = 0;
     if (!masks[s].is_none()) {
       const auto mask = masks[s].cast<Array<bool>>();

@@ -45,6 +45,8 @@ struct Views {
   [[nodiscard]] Index size() const { return static_cast<Index>(images.size()); }
 
   std::vector<Image> images;
+  /// The size and type of the last stack, which may hold no image.
+  Image last;
   std::vector<py::array> owners;
 };
 

@@ -7,9 +7,15 @@ namespace {
 
 template <class T>
 py::array transform_images(const Views& views, const Transform& transform) {
-  Array<T> subbands(swt2_size(views.images, transform));
-  released([&, values = write(subbands)] { swt2(views.images, transform, values); });
-  return subbands;
+  // NumPy aligns to 16 bytes, and stores that straddle two cache lines are slow.
+  constexpr std::size_t line = 64;
+  const Index size = swt2_size(views.images, transform);
+  Array<T> storage(size + static_cast<Index>(line / sizeof(T)));
+  T* first = storage.mutable_data();
+  first += -reinterpret_cast<std::uintptr_t>(first) % line / sizeof(T);
+  released([&] { swt2(views.images, transform, std::span(first, size)); });
+  return Array<T>({views.size(), 3 * transform.levels, views.last.rows, views.last.cols}, first,
+                  storage);
 }
 
 Array<double> to_array(const std::vector<ScaleShape>& fits) {
@@ -24,9 +30,14 @@ GgdMethod method_of(bool likelihood) {
 }  // namespace
 
 void bind_wavelets(py::module_& module) {
-  module.def("swt2", [](const py::handle& batch, const py::tuple& transform, bool single) {
+  module.def("swt2", [](const py::handle& batch, const py::tuple& transform) {
+    const Views views(batch);
+    const bool single =
+        views.last.type == PixelType::float32 &&
+        std::all_of(views.images.begin(), views.images.end(),
+                    [](const Image& image) { return image.type == PixelType::float32; });
     const auto run = single ? transform_images<float> : transform_images<double>;
-    return run(Views(batch), to_transform(transform));
+    return run(views, to_transform(transform));
   });
   module.def("fit_ggd", [](const py::handle& batch, bool likelihood) {
     const Views views(batch);

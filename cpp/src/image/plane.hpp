@@ -32,9 +32,10 @@ struct Plane {
 /// Refuses what check_images does, volumes, and images outside the sizes that a Plane can take.
 void check_planes(Images images, Index least_rows = 1, Index least_cols = 1);
 
-/// The grey values, with NaN for those left out.
+/// The grey values, with NaN for those left out. Without `keep_offset` a typical value is taken
+/// from all, which saves the digits of a faint texture.
 template <class T>
-Plane<T> read_plane(const Image& image);
+Plane<T> read_plane(const Image& image, bool keep_offset = true);
 
 /// The grey values at mean 0 and deviation 1, with NaN for those left out. A constant image
 /// gives zeros.

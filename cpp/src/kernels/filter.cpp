@@ -22,25 +22,26 @@ void filter_rows(const FilterJob<T> job, Index first_row) {
         if (High) high[row] += value * job.highpass[k];
       }
     }
+    if (job.noise > 0) {
+#pragma GCC unroll 8
+      for (int row = 0; row < Rows; ++row) {
+        low[row] = abs(low[row]) <= job.noise ? V{} : low[row];
+        high[row] = abs(high[row]) <= job.noise ? V{} : high[row];
+      }
+    }
 #pragma GCC unroll 8
     for (int row = 0; row < Rows; ++row) {
       const Index at = (first_row + row) * job.output_stride + col;
-      if (Low) store(job.low + at, abs(low[row]) <= job.noise ? V{} : low[row]);
-      if (High) store(job.high + at, abs(high[row]) <= job.noise ? V{} : high[row]);
+      if (Low) store(job.low + at, low[row]);
+      if (High) store(job.high + at, high[row]);
     }
   }
 }
 
-template <class T, int Lanes, bool Low, bool High>
-void filter_block(const FilterJob<T>& job) {
-  constexpr int rows = Low && High ? 4 : 8;
-  if (job.rows < rows) {
-    for (Index row = 0; row < job.rows; ++row) filter_rows<T, Lanes, 1, Low, High>(job, row);
-    return;
-  }
-  for (Index row = 0; row < job.rows; row += rows) {
-    filter_rows<T, Lanes, rows, Low, High>(job, min(row, job.rows - rows));
-  }
+template <class T, int Lanes, bool Low, bool High, int Rows = (Low && High ? 4 : 8)>
+void filter_block(const FilterJob<T>& job, Index row = 0) {
+  for (; row + Rows <= job.rows; row += Rows) filter_rows<T, Lanes, Rows, Low, High>(job, row);
+  if constexpr (Rows > 1) filter_block<T, Lanes, Low, High, Rows / 2>(job, row);
 }
 
 template <class T, int Lanes = lanes<T>>

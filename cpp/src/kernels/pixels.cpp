@@ -81,27 +81,34 @@ Summary summarize(const double* values, Index count) {
   return {smallest(low), largest(high), sum(total), sum(kept)};
 }
 
-Sums rescale(const double* values, Index count, double centre, double gain, float* out) {
+template <class T>
+Moments rescale(const double* values, Index count, double centre, double gain, T* out) {
   using V = Vec<double>;
-  V total{}, squares{};
-  const auto convert = [&](V value) {
+  V total[2] = {}, squares[2] = {};
+  Bits<V> kept{};
+  const auto convert = [&](V value, int chain) {
     value = (value - centre) * gain;
-    const V kept = value == value ? value : V{};
-    total += kept;
-    squares += kept * kept;
-    return __builtin_convertvector(value, Vec<float, lanes<double>>);
+    const V term = value == value ? value : V{};
+    kept -= value == value;
+    total[chain] += term;
+    squares[chain] += term * term;
+    return __builtin_convertvector(value, Vec<T, lanes<double>>);
   };
   Index i = 0;
-  for (; i + lanes<double> <= count; i += lanes<double>) store(out + i, convert(load(values + i)));
-  if (i < count) {
-    const auto tail = convert(load_part(values + i, count - i, left_out));
-    for (int lane = 0; i + lane < count; ++lane) out[i + lane] = tail[lane];
+  while (i + Index{2} * lanes<double> <= count) {
+    for (int chain = 0; chain < 2; ++chain, i += lanes<double>) {
+      store(out + i, convert(load(values + i), chain));
+    }
   }
-  return {sum(total), sum(squares)};
+  for (; i < count; i += lanes<double>) {
+    const auto tail = convert(load_part(values + i, count - i, left_out), 0);
+    for (int lane = 0; lane < lanes<double> && i + lane < count; ++lane) out[i + lane] = tail[lane];
+  }
+  return {static_cast<double>(sum(kept)), sum(total[0] + total[1]), sum(squares[0] + squares[1])};
 }
 
 }  // namespace
 
-const PixelKernels pixel{read, summarize, rescale};
+const PixelKernels pixel{read, summarize, rescale<float>, rescale<double>};
 
 }  // namespace texgeo::TEXGEO_ISA

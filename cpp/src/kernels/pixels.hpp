@@ -1,6 +1,7 @@
 // Reading an image of any type and layout.
 #pragma once
 
+#include "kernels/moments.hpp"
 #include "runtime/isa.hpp"
 #include "texgeo/image.hpp"
 
@@ -12,17 +13,15 @@ struct Summary {
   Index count;
 };
 
-struct Sums {
-  double first, second;
-};
-
 struct PixelKernels {
   /// Writes the grey values of `count` pixels, from pixel `first` in row-major order, with NaN for
   /// those left out.
   void (*read)(const Image& image, Index first, Index count, double* grey);
   Summary (*summarize)(const double* values, Index count);
-  /// Writes (values − centre) · gain, and returns the sums of them and their squares, NaN aside.
-  Sums (*rescale)(const double* values, Index count, double centre, double gain, float* out);
+  /// Writes (values − centre) · gain, and returns their moments, NaN aside.
+  Moments (*rescale)(const double* values, Index count, double centre, double gain, float* out);
+  Moments (*rescale_doubles)(const double* values, Index count, double centre, double gain,
+                             double* out);
 };
 
 TEXGEO_KERNELS(PixelKernels, pixel)

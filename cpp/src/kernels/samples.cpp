@@ -33,11 +33,12 @@ Moments total(const MomentSums (&sums)[Count]) {
 }
 
 Moments moments(const float* values, Index count) {
-  MomentSums sums[2];
-  for (Index i = 0; i < count; i += 2 * width) {
-    for (int half = 0; half < 2; ++half) {
-      const V value = abs(load(values + i + half * width));
-      sums[half].add(value, value > 0);
+  MomentSums sums[4];
+  for (Index i = 0; i < count; i += 4 * width) {
+#pragma GCC unroll 4
+    for (int part = 0; part < 4; ++part) {
+      const V value = abs(load(values + i + part * width));
+      sums[part].add(value, (Bits<V>)value > 0);
     }
   }
   return total(sums);

@@ -1,6 +1,7 @@
 // Sums over a sample of magnitudes, in which 0 marks a value that is left out.
 #pragma once
 
+#include "kernels/moments.hpp"
 #include "runtime/isa.hpp"
 #include "texgeo/image.hpp"
 
@@ -8,11 +9,6 @@ namespace texgeo {
 
 /// The length of each array that the fitting kernels read is a multiple of this.
 inline constexpr Index sample_padding = 64;
-
-/// The number of values, and the sums of them and of their squares.
-struct Moments {
-  double count, first, second;
-};
 
 struct LogMoments {
   Moments moments;

@@ -1,5 +1,7 @@
 #include <array>
+#include <cmath>
 #include <limits>
+#include <numeric>
 
 #include "runtime/check.hpp"
 #include "runtime/parallel.hpp"
@@ -14,8 +16,13 @@ void transform_images(Images images, const Transform& transform, std::span<T> su
   require(std::ssize(subbands) == size, "the output needs ", size, " values");
   const Index count = 3 * transform.levels;
   const double cost = 2 * transform_cost(transform);
+  // Details ignore an offset if the high-pass filter sums to 0, as nearly all do. Doubles keep it,
+  // since they would show the last digits of that sum.
+  const auto& highpass = transform.wavelet.highpass;
+  const bool keep_offset = std::is_same_v<T, double> ||
+                           std::abs(std::accumulate(highpass.begin(), highpass.end(), 0.0)) > 1e-10;
   for_each_image(images, cost, [&](Index i) {
-    Plane<T> plane = read_plane<T>(images[i]);
+    Plane<T> plane = read_plane<T>(images[i], keep_offset);
     fill_gaps(plane);
     const Index pixels = plane.rows * plane.cols;
     T* result = subbands.data() + i * count * pixels;

@@ -58,6 +58,7 @@ def _as_samples(values: ArrayLike, name: str, axes: int) -> tuple[Batch, tuple[i
         raise ValueError(f"{name} has shape {array.shape}; give {layout} with at least one value")
     outer = array.shape[:-axes]
     shape = (math.prod(outer), *(1, *array.shape[-axes:])[-2:])
-    masked = isinstance(values, np.ma.MaskedArray)
-    valid = ~np.ma.getmaskarray(values).reshape(shape) if masked else None
+    valid = None
+    if isinstance(values, np.ma.MaskedArray):
+        valid = ~np.ma.getmaskarray(values).reshape(shape)
     return Batch([array.reshape(*shape, 1)], [valid]), outer

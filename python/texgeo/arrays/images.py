@@ -67,16 +67,23 @@ def as_batch(images: Images, *, mask: Any = None, volumes: bool = False) -> Batc
     if isinstance(images, Batch):
         return images
     axes = 3 if volumes else 2
-    if not _is_array(images):
+    if type(images) is np.ndarray and images.dtype != object:
+        array = images
+    elif not _is_array(images):
         items = list(images)  # type: ignore[arg-type]
         if not items or _holds_images(items, axes):
             return _from_sequence(items, mask, axes)
-        images = items
-    elif np.asanyarray(images).dtype == object and np.ndim(images) == 1:  # type: ignore[arg-type]
-        return _from_sequence(list(images), mask, axes)  # type: ignore[arg-type]
-    if _is_pillow(images) or np.ndim(images) <= axes:  # type: ignore[arg-type]
+        masked = any(isinstance(item, np.ma.MaskedArray) for item in items)
+        array = np.ma.stack(items) if masked else np.asarray(items)
+    elif _is_pillow(images) or isinstance(images, str | bytes | PathLike):
         return as_image(images, mask=mask, volume=volumes)
-    pixels, valid = _split(images, "images")
+    else:
+        array = np.asanyarray(images)
+        if array.dtype == object and array.ndim == 1:
+            return _from_sequence(list(array), mask, axes)
+    if array.ndim <= axes:
+        return as_image(array, mask=mask, volume=volumes)
+    pixels, valid = _split(array, "images")
     if pixels.ndim == axes + 1:
         _refuse_colour_image(pixels, "a batch", "pass [image], or list(images) for narrow images")
     stack, valid = _stack(pixels, valid, mask, axes, "images")

@@ -35,7 +35,8 @@ class Packed(NamedTuple):
 
     def records(self) -> Array:
         """Return the signatures as users see them."""
-        return self.values.view(_record_type(self.dimension))[..., 0]
+        values = np.ascontiguousarray(self.values, np.float64)
+        return np.ndarray(values.shape[:-1], _record_type(self.dimension), values)
 
 
 @cache
@@ -59,7 +60,7 @@ def pack(signatures: ArrayLike, name: str) -> Packed:
         raise ValueError(f"{name} has shape {records.shape} where (n, subbands) is expected")
     dimension = side[0] if side else 0
     records = np.ascontiguousarray(np.atleast_2d(records), _record_type(dimension))
-    return Packed(records[..., None].view(np.float64), dimension)
+    return Packed(np.ndarray((*records.shape, records.itemsize // 8), float, records), dimension)
 
 
 def without_flat(signatures: Packed, groups: Array) -> Array | slice:

@@ -74,8 +74,4 @@ def swt2(
         is float32 for float32 and float16 images, and float64 otherwise.
     """
     batch = as_batch(images, mask=mask)
-    transform = as_transform(wavelet, levels, boundary)
-    single = all(stack.dtype == np.float32 for stack in batch.stacks)
-    size = batch.stacks[0].shape[1:3] if batch.stacks else (0, 0)
-    subbands = _core.swt2(batch, transform, single)
-    return batch.unwrap(subbands.reshape(len(batch), 3 * transform.levels, *size))
+    return batch.unwrap(_core.swt2(batch, as_transform(wavelet, levels, boundary)))
