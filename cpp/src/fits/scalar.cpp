@@ -115,7 +115,7 @@ LogMoments take_logs(SampleParts parts) {
 
 }  // namespace
 
-ScaleShape match_ggd(const Moments& magnitudes) {
+ScaleShape match_ggd(const MomentSums& magnitudes) {
   const auto [count, first, second] = magnitudes;
   if (!(second > 0) || !std::isfinite(second)) return undefined;
   const double shape = shape_of_ratio(first * first / (second * count));

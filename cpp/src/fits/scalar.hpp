@@ -10,7 +10,7 @@ namespace texgeo {
 using SampleParts = std::span<const std::span<float>>;
 
 // All give NaN for an empty sample. The likelihood fits overwrite the sample.
-ScaleShape match_ggd(const Moments& magnitudes);
+ScaleShape match_ggd(const MomentSums& magnitudes);
 /// Given the sample's `size` with its zeros, the likelihood counts them if they are rare enough to
 /// be small values that were rounded.
 ScaleShape estimate_ggd(SampleParts parts, GgdMethod method, double size = 0);

@@ -27,7 +27,7 @@ double centre_of(const Summary& summary) {
 
 // Writes the grey values in single precision. Centring comes before rounding, so a large offset
 // costs no digits.
-Moments rescale(const Image& image, double centre, double gain, float* values) {
+MomentSums rescale(const Image& image, double centre, double gain, float* values) {
   const auto block = [&](const double* grey, Index first, Index count) {
     return pixel_kernels().rescale(grey, count, centre, gain, values + first);
   };
@@ -35,7 +35,7 @@ Moments rescale(const Image& image, double centre, double gain, float* values) {
 }
 
 // Writes the grey values with a mean near 0 and a moderate deviation, or zeros if they are equal.
-Moments read_centred(const Image& image, float* values) {
+MomentSums read_centred(const Image& image, float* values) {
   // Halves keep the range finite.
   const auto gain_of = [](const Summary& summary) {
     const double half_range = summary.high / 2 - summary.low / 2;
@@ -43,7 +43,7 @@ Moments read_centred(const Image& image, float* values) {
   };
   // A glance usually serves, and saves reading the image twice.
   if (const Summary part = glance(image); gain_of(part) > 0) {
-    const Moments moments = rescale(image, centre_of(part), gain_of(part), values);
+    const MomentSums moments = rescale(image, centre_of(part), gain_of(part), values);
     const bool centred = moments.first * moments.first < 0.5 * moments.count * moments.second;
     if (centred && moments.second < 1e30) return moments;
   }

@@ -3,11 +3,11 @@
 
 namespace texgeo {
 
-struct Moments {
+struct MomentSums {
   double count, first, second;
 };
 
-inline Moments operator+(const Moments& a, const Moments& b) {
+inline MomentSums operator+(const MomentSums& a, const MomentSums& b) {
   return {a.count + b.count, a.first + b.first, a.second + b.second};
 }
 

@@ -82,7 +82,7 @@ Summary summarize(const double* values, Index count) {
 }
 
 template <class T>
-Moments rescale(const double* values, Index count, double centre, double gain, T* out) {
+MomentSums rescale(const double* values, Index count, double centre, double gain, T* out) {
   using V = Vec<double>;
   V total[2] = {}, squares[2] = {};
   Bits<V> kept{};

@@ -19,9 +19,9 @@ struct PixelKernels {
   void (*read)(const Image& image, Index first, Index count, double* grey);
   Summary (*summarize)(const double* values, Index count);
   /// Writes (values − centre) · gain, and returns their moments, NaN aside.
-  Moments (*rescale)(const double* values, Index count, double centre, double gain, float* out);
-  Moments (*rescale_doubles)(const double* values, Index count, double centre, double gain,
-                             double* out);
+  MomentSums (*rescale)(const double* values, Index count, double centre, double gain, float* out);
+  MomentSums (*rescale_doubles)(const double* values, Index count, double centre, double gain,
+                                double* out);
 };
 
 TEXGEO_KERNELS(PixelKernels, pixel)

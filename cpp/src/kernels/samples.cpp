@@ -10,7 +10,7 @@ constexpr Index width = lanes<float>;
 // So far below any logarithm that the least power gives it no weight.
 constexpr float no_log = -1000;
 
-struct MomentSums {
+struct LaneSums {
   void add(V value, Bits<V> kept) {
     count -= kept;
     first += value;
@@ -22,8 +22,8 @@ struct MomentSums {
 };
 
 template <int Count>
-Moments total(const MomentSums (&sums)[Count]) {
-  Moments result{};
+MomentSums total(const LaneSums (&sums)[Count]) {
+  MomentSums result{};
   for (const auto& part : sums) {
     result.count += sum(part.count);
     result.first += sum(part.first);
@@ -32,8 +32,8 @@ Moments total(const MomentSums (&sums)[Count]) {
   return result;
 }
 
-Moments moments(const float* values, Index count) {
-  MomentSums sums[4];
+MomentSums moments(const float* values, Index count) {
+  LaneSums sums[4];
   for (Index i = 0; i < count; i += 4 * width) {
 #pragma GCC unroll 4
     for (int part = 0; part < 4; ++part) {
@@ -45,7 +45,7 @@ Moments moments(const float* values, Index count) {
 }
 
 LogMoments take_logs(float* values, Index count) {
-  MomentSums sums[1];
+  LaneSums sums[1];
   V top = splat(no_log);
 #pragma GCC unroll 2
   for (Index i = 0; i < count; i += width) {

@@ -11,7 +11,7 @@ namespace texgeo {
 inline constexpr Index sample_padding = 64;
 
 struct LogMoments {
-  Moments moments;
+  MomentSums moments;
   double largest;
 };
 
@@ -22,7 +22,7 @@ struct PowerSums {
 
 struct SampleKernels {
   /// Of |x|.
-  Moments (*moments)(const float* values, Index count);
+  MomentSums (*moments)(const float* values, Index count);
   /// Replaces each x by ln|x|. What is left out becomes a large negative number.
   LogMoments (*take_logs)(float* values, Index count);
   /// With z = log − shift.

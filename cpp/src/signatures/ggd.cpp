@@ -20,7 +20,7 @@ double valid_count(const Plane<float>& plane) {
 
 // Moments add up over tiles, so no subband is ever whole. A zero is an ordinary value here.
 void match_moments(const Plane<float>& plane, const Transform& transform, double* signature) {
-  using AllMoments = std::array<Moments, 3 * max_wavelet_levels>;
+  using AllMoments = std::array<MomentSums, 3 * max_wavelet_levels>;
   const Index count = 3 * transform.levels;
   const auto rects = cut_tiles(plane.rows, plane.cols, transform);
   const auto of_tile = [&](Index t) {
