@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
+from matplotlib.colors import PowerNorm
 from matplotlib.patches import Ellipse
 from numpy.typing import ArrayLike
 from sklearn.decomposition import PCA
@@ -39,7 +40,8 @@ def plot_confusion(curve: LearningCurve, ax: Axes | None = None) -> Axes:
     ax = _axes(ax)
     counts = curve.confusion
     shares = counts / counts.sum(axis=1, keepdims=True)
-    picture = ax.imshow(shares, cmap="Blues", vmin=0, vmax=1)
+    # The square root makes rare mistakes visible.
+    picture = ax.imshow(shares, cmap="Blues", norm=PowerNorm(0.5, vmin=0, vmax=1))
     ax.figure.colorbar(picture, ax=ax, label="share of the true class", shrink=0.7)
     ax.set(xlabel="predicted class", ylabel="true class")
     if len(shares) <= _MOST_NAMES:
@@ -50,7 +52,7 @@ def plot_confusion(curve: LearningCurve, ax: Axes | None = None) -> Axes:
     if len(shares) <= 15:
         for row, column in np.argwhere(shares >= 0.005):
             share = shares[row, column]
-            colour = "white" if share > 0.5 else "black"
+            colour = "white" if share > 0.35 else "black"
             ax.text(column, row, f"{share:.0%}", ha="center", va="center", color=colour, size=8)
     return ax
 
