@@ -78,7 +78,7 @@ def test_a_cluster_gives_the_same_result_though_a_worker_is_killed(shell, monkey
         with distributed.get_task_stream(client) as stream:
             line = "segment mosaic.png --model cover.texgeo -o shared.png --scheduler"
             shell(line, cluster.scheduler_address)
-        assert len(stream.data) >= 16
+        assert len(stream.data) == 4
         assert not victim.is_running()
     assert_array_equal(np.load("shared.npy"), np.load("alone.npy"))
     assert_array_equal(texgeo.read_labels("shared.png"), texgeo.read_labels("alone.png"))

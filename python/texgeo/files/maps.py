@@ -113,7 +113,8 @@ def segment_raster(
             names = [f"class {label}" for label in classes]
             shares = create_raster(probabilities, raster, np.dtype(np.float32), names)
             writers.append(stack.enter_context(shares))
-        parts = windows(raster.shape, segmenter.alignment)
+        # Larger windows spend less on the wide halo, but probabilities would fill memory.
+        parts = windows(raster.shape, segmenter.alignment, scale=1 if probabilities else 2)
         function = partial(_segment_block, segmenter, dtype, bool(probabilities))
         blocks = map_windows(function, raster, parts, segmenter.halo, client)
         picture = Preview(raster.shape, ["label"])

@@ -93,9 +93,9 @@ def create_raster(
         write_image(path, whole if len(names) > 1 else whole[..., 0])
 
 
-def windows(shape: tuple[int, ...], alignment: int = 1) -> list[Window]:
+def windows(shape: tuple[int, ...], alignment: int = 1, scale: int = 1) -> list[Window]:
     """Divide a raster into windows that start at multiples of ``alignment``."""
-    side = -(-WINDOW_SIDE // alignment) * alignment
+    side = -(-scale * WINDOW_SIDE // alignment) * alignment
     rows, columns = (
         [slice(start, min(start + side, length)) for start in range(0, length, side)]
         for length in shape[:2]
