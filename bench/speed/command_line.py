@@ -29,7 +29,7 @@ _AS_SAVED = cv2.IMREAD_UNCHANGED
 
 
 def rows(tiny: bool) -> Iterator[Case]:
-    yield from _cases("predict", 8 if tiny else 20_000, 128, ".png", own_process=True)
+    yield from _cases("predict", 8 if tiny else 10_000, 128, ".png", own_process=True)
 
 
 def sweep(tiny: bool) -> Iterator[Case]:
