@@ -92,6 +92,13 @@ def test_colour_and_flat_areas_tell_classes_apart():
         model.predict(image[..., 0])
 
 
+def test_a_spectrum_tells_classes_apart():
+    truth = np.repeat([1, 2], 30) * np.ones((30, 1), int)
+    image = texture((30, 60))[..., None] + np.multiply.outer(truth, np.linspace(-20, 20, 200))
+    model = TextureSegmenter().fit(image, truth * (np.arange(30) == 15)[:, None])
+    assert (model.predict(image) == truth).mean() > 0.95
+
+
 def test_pixels_that_are_left_out(model, rng):
     mask = rng.random(NEW.shape) < 0.99
     mask[50:200, 90:160] = False

@@ -47,8 +47,8 @@ struct GreyScale {
 constexpr Index local_size(Index bands) { return 1 + derivative_channels + 3 * 45 + 2 * bands; }
 
 /// Writes local_size(bands) values for each cell, by rows, from a Gaussian window of deviation 3
-/// pixels. `bands` counts the leading channels to describe one by one. A cell whose window holds
-/// no pixel gives NaN, as does one that `wanted`, if given, marks with 0.
+/// pixels. `bands` channels are described one by one: the first of up to 4, or evenly spaced ones
+/// of more. A cell gives NaN if its window holds no pixel, or if `wanted` is given and holds 0.
 void local_descriptors(const Image& image, GreyScale scale, Index bands, std::span<float> cells,
                        std::span<const std::uint8_t> wanted = {});
 

@@ -200,7 +200,8 @@ void local_descriptors(const Image& image, GreyScale scale, Index bands, std::sp
   grow_into_gaps(grey);
   std::vector<Plane<float>> planes;
   for (Index b = 0; b < bands; ++b) {
-    float* values = planes.emplace_back(read_scaled(band_of(image, b), scale)).values.data();
+    const Index channel = image.channels > 4 ? b * image.channels / bands : b;
+    float* values = planes.emplace_back(read_scaled(band_of(image, channel), scale)).values.data();
     std::replace_if(
         values, values + pixel_count(image), [](float value) { return std::isnan(value); }, 0.F);
   }

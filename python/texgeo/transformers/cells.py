@@ -23,7 +23,7 @@ class PixelScale(TypedDict):
     white: float
     """The usual largest value of their type."""
     bands: int
-    """The number of channels described one by one; 0 for grey."""
+    """The number of colours or spectral bands; 0 for grey."""
 
 
 class Tile(NamedTuple):
@@ -68,7 +68,8 @@ def describe_cells(
     """
     marks = np.zeros([-(-side // CELL) for side in image.stacks[0].shape[1:3]], np.uint8)
     marks[tile.inner_cells] = wanted
-    cells = _core.local_descriptors(image, scale["centre"], scale["spread"], scale["bands"], marks)
+    bands = min(scale["bands"], _core.MAX_BANDS)
+    cells = _core.local_descriptors(image, scale["centre"], scale["spread"], bands, marks)
     return cells[tile.inner_cells]
 
 
