@@ -19,7 +19,9 @@ from texgeo.classifiers.kernel_ridge import (
 from texgeo.transformers.copies import Warp
 
 _SETTINGS = Settings(shrinkage=0.4, sharpness=3, landmarks=4096)
-_IMAGE_RIDGE, _COPY_RIDGE = 0.01, 0.3
+# The noise variances of training points. A zoomed copy is trusted least: it may resemble a class
+# that differs only in its grain.
+_IMAGE_RIDGE, _COPY_RIDGE, _ZOOMED_RIDGE = 0.01, 0.3, 4
 _TIE = 0.3  # the weight in the metric of the differences between images and their copies
 _FOLDS = 5
 _ENOUGH_HELD_OUT = 250
@@ -79,8 +81,15 @@ def _fit(training: Training, rows: Array) -> KernelRidge:
     )
     # Crops serve the metric alone: they are no new look.
     whole = np.array([warp.corner == 0 for warp in training.warps])[views]
-    ridges = np.where(views[whole] == 0, _IMAGE_RIDGE, _COPY_RIDGE)
-    return fit_kernel_ridge(vectors, rows[whole], classes[whole], ridges, within, _SETTINGS)
+    ridges = np.array(
+        [
+            _IMAGE_RIDGE,
+            *(_COPY_RIDGE if warp.zoom == 1 else _ZOOMED_RIDGE for warp in training.warps[1:]),
+        ]
+    )
+    return fit_kernel_ridge(
+        vectors, rows[whole], classes[whole], ridges[views[whole]], within, _SETTINGS
+    )
 
 
 def _score_held_out(training: Training, rows: Array) -> tuple[Array, Array]:
