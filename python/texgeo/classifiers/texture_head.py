@@ -21,7 +21,7 @@ from texgeo.transformers.copies import Warp
 _SETTINGS = Settings(shrinkage=0.4, sharpness=3, landmarks=4096)
 # The noise variances of training points. A zoomed copy is trusted least: it may resemble a class
 # that differs only in its grain.
-_IMAGE_RIDGE, _COPY_RIDGE, _ZOOMED_RIDGE = 0.01, 0.3, 4
+_IMAGE_RIDGE, _COPY_RIDGE, _ZOOMED_RIDGE = 0.01, 0.3, 1
 _TIE = 0.3  # the weight in the metric of the differences between images and their copies
 _FOLDS = 5
 _ENOUGH_HELD_OUT = 250
