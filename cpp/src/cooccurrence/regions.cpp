@@ -68,11 +68,11 @@ Regions haralick_regions(const Image& image, const Image& labels, const Pairing&
     averages.write(0, group.count, &result.records[group.first * std::ssize(features)]);
   };
   std::vector<Group> groups = group_regions(regions, pairing.levels);
-  const auto rest =
-      std::ranges::partition(groups, [](const Group& g) { return g.nanoseconds < large; });
-  parallel_for(rest.begin() - groups.begin(), 4e4 * static_cast<double>(offsets),
+  const auto rest = std::partition(groups.begin(), groups.end(),
+                                   [](const Group& g) { return g.nanoseconds < large; });
+  parallel_for(rest - groups.begin(), 4e4 * static_cast<double>(offsets),
                [&](Index g) { describe(groups[g]); });
-  std::ranges::for_each(rest, describe);
+  std::for_each(rest, groups.end(), describe);
   return result;
 }
 
