@@ -32,6 +32,18 @@ void for_each_run(Interval span, Index period, Interval phase, const Visit& visi
   }
 }
 
+// The same, but visit(run, step) takes every step-th number of a run, which suits a narrow phase.
+template <class Visit>
+void for_each_comb(Interval span, Index period, Interval phase, const Visit& visit) {
+  if (phase.end - phase.begin > 8) {
+    return for_each_run(span, period, phase, [&](Interval run) { visit(run, 1); });
+  }
+  const Index base = span.begin / period * period;
+  for (Index at = base + phase.begin; at < base + phase.end; ++at) {
+    visit({at < span.begin ? at + period : at, span.end}, period);
+  }
+}
+
 Triples& thread_triples(int levels) {
   thread_local struct {
     int levels = 0;
@@ -136,9 +148,9 @@ template <class Count>
 void StretchCounter<Count>::finish(const Direction& direction, Index first, Index counted,
                                    Index size) const {
   const auto adding = [&](Count change) {
-    return [first, change, levels = Index{levels_}, seconds = shifted(0),
-            to = direction.partners](Interval run) {
-      for (Index i = run.begin - first; i < run.end - first; ++i) {
+    return [first, change, levels = Index{levels_}, seconds = shifted(0), to = direction.partners](
+               Interval run, Index step) {
+      for (Index i = run.begin - first; i < run.end - first; i += step) {
         const Index a = to.firsts[i], b = seconds[i];
         if (a < levels && b < levels) to.matrix[a * levels + b] += change;
       }
@@ -149,12 +161,12 @@ void StretchCounter<Count>::finish(const Direction& direction, Index first, Inde
   const Interval all{first, first + size};
   const auto add_lines = [&](Interval lines, Count change) {
     for_each_run(all, plane, lines, [&](Interval span) {
-      for_each_run(span, cols, inside(col_step, cols), adding(change));
+      for_each_comb(span, cols, inside(col_step, cols), adding(change));
     });
   };
   if (!direction.near) return add_lines(inside(row_step, plane), 1);
-  adding(1)({first + counted, all.end});
-  for_each_run(all, cols, outside(col_step, cols), adding(~Count{}));
+  adding(1)({first + counted, all.end}, 1);
+  for_each_comb(all, cols, outside(col_step, cols), adding(~Count{}));
   if (image_.slices > 1) add_lines(outside(row_step, plane), ~Count{});
 }
 

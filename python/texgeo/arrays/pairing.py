@@ -58,7 +58,11 @@ class Pairing(NamedTuple):
 
 def as_pairing(offsets: ArrayLike, levels: int, value_range: ValueRange) -> Pairing:
     """Check the types of the options."""
-    return Pairing(_as_offsets(offsets), whole_number("levels", levels), _as_range(value_range))
+    try:
+        steps = _known_offsets(*map(tuple, offsets))  # type: ignore[arg-type]
+    except TypeError:
+        steps = _as_offsets(offsets)
+    return Pairing(steps, whole_number("levels", levels), _as_range(value_range))
 
 
 def usable_range(low: float, high: float) -> tuple[float, float]:
@@ -81,6 +85,12 @@ def _select(names: tuple[str, ...]) -> tuple[bytes, np.dtype[np.void]]:
             + ", ".join(FEATURES)
         )
     return bytes(map(FEATURES.index, names)), np.dtype([(name, float) for name in names])
+
+
+@lru_cache(maxsize=64)
+def _known_offsets(*offsets: tuple[Any, ...]) -> Array:
+    """Converting the offsets again would be a tenth of the time for a small image."""
+    return _as_offsets(offsets)
 
 
 def _as_offsets(offsets: ArrayLike) -> Array:
