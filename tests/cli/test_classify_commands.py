@@ -167,12 +167,15 @@ def test_names_stay_text(shell):
         ("features new --threads 0", 2, "--threads"),
         ("predict mosaic.png new", 1, "not a texgeo model"),
         ("predict pickle.texgeo new", 1, "Pickles are never loaded"),
+        ("features new --set value_range=None", 1, "left open"),
+        ("predict unfitted.texgeo new", 1, "not fitted"),
         ("predict steps.texgeo new", 1, "does not label whole images"),
     ],
 )
 def test_mistakes_get_one_message(shell, line, code, message):
     Path("pickle.texgeo").write_bytes(pickle.dumps(texgeo.WaveletGGD()))
     texgeo.save(texgeo.WaveletGGD(), "steps.texgeo")
+    texgeo.save(texgeo.TextureClassifier(), "unfitted.texgeo")
     outcome = shell(line, code=code)
     assert message in outcome.err
     assert outcome.err.lower().count("error: ") == 1

@@ -121,6 +121,14 @@ def test_unusable_rasters_are_named_and_leave_no_output(scene, band, message):
     assert {path.name for path in Path().iterdir()} == {"cut.tif", "scene.tif", "strokes.tif"}
 
 
+def test_complex_values_and_unfitted_models_are_refused():
+    write_geotiff("radar.tif", np.ones((9, 9), np.complex64))
+    with pytest.raises(ValueError, match=r"radar\.tif: its values are complex"):
+        texgeo.map_raster("radar.tif", "map.tif")
+    with pytest.raises(ValueError, match="not fitted"):
+        texgeo.segment_raster(texgeo.TextureSegmenter(), "radar.tif", "labels.tif")
+
+
 def test_a_huge_header_is_refused():
     tifffile.imwrite("huge.tif", np.zeros((8, 8), np.uint8), metadata=None)
     with tifffile.TiffFile("huge.tif", mode="r+") as tiff:

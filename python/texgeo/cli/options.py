@@ -31,7 +31,13 @@ Seed = Annotated[
 ]
 Threads = Annotated[
     int | None,
-    Option(min=1, metavar="N", help="Threads; by default one a core.", callback=_limit_threads),
+    Option(
+        min=1,
+        max=1024,
+        metavar="N",
+        help="Threads; by default one a core.",
+        callback=_limit_threads,
+    ),
 ]
 TableOutput = Annotated[
     Path | None, Option("--output", "-o", help="Write a .csv or .json file, in place of stdout.")

@@ -86,7 +86,6 @@ def segment(
         Path | None, Option(help="Also write a .tif or .npy file with one band a class.")
     ] = None,
     band: options.Band = None,
-    settings: options.Settings = None,
     preview: options.Preview = None,
     scheduler: Scheduler = None,
     threads: options.Threads = None,
@@ -94,8 +93,8 @@ def segment(
     """Label every pixel, learning from a few strokes."""
     from texgeo.files.maps import check_segment_outputs
 
-    if (strokes is None) == (model is None) or (model and settings):
-        raise typer.BadParameter("give either --strokes, with any --set, or --model")
+    if (strokes is None) == (model is None):
+        raise typer.BadParameter("give either --strokes or --model")
     inputs = [source, strokes, model]
     check_segment_outputs(inputs, output, probabilities, preview)
     if save_model:
@@ -104,8 +103,7 @@ def segment(
     if model:
         segmenter = texgeo.load(model)
     elif strokes:
-        parameters = options.parse_settings(settings)
-        segmenter = texgeo.train_segmenter(source, strokes, band=band, parameters=parameters)
+        segmenter = texgeo.train_segmenter(source, strokes, band=band)
     if save_model:
         texgeo.save(segmenter, save_model)
     with progress_bars() as progress:

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import is_classifier
+from sklearn.utils.validation import check_is_fitted
 
 from texgeo.arrays.images import Array
 from texgeo.evaluation.methods import DESCRIPTORS, METHODS, make_estimators
@@ -70,6 +71,7 @@ def predict_files(
             f"the model is a {type(model).__name__}, which does not label whole images; "
             "use one from `texgeo train`"
         )
+    check_is_fitted(model)
     for chunk in read_samples(find_images(sources), tile, progress, on_error):
         for samples, columns in apply(partial(_predict, model), chunk, on_error):
             for sample, label, probability, novelty in zip(samples, *columns, strict=True):
@@ -96,6 +98,8 @@ def describe_files(
         [descriptor] = make_estimators({descriptor: descriptor}, DESCRIPTORS, parameters).values()
     elif parameters:
         raise ValueError("parameters go with a descriptor's name; set them on the transformer")
+    if getattr(descriptor, "value_range", "image") is None:
+        check_is_fitted(descriptor, msg='value_range is left open; give (low, high) or "image"')
     names: list[str] = []
     for chunk in read_samples(find_images(sources), tile, progress, on_error, band):
         for samples, described in apply(descriptor.transform, chunk, on_error):

@@ -31,6 +31,8 @@ class GeoTiff:
         self.dataset, self._labels = dataset, labels
         if max(dataset.shape) > MAX_SIDE:
             raise ValueError(f"a side of {max(dataset.shape):,} is over the limit of {MAX_SIDE:,}")
+        if dataset.dtypes[0].startswith("complex"):
+            raise ValueError("its values are complex; save their magnitude")
         kinds = dataset.colorinterp
         if band is not None:
             check_band(band, dataset.count)

@@ -1,7 +1,7 @@
 """Texture for every pixel or region of a raster file."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack
 from functools import partial
 from typing import Any
@@ -69,17 +69,11 @@ def map_raster(
         picture.save(preview)
 
 
-def train_segmenter(
-    source: PathLike,
-    strokes: PathLike,
-    *,
-    band: int | None = None,
-    parameters: Mapping[str, Any] | None = None,
-) -> Any:
+def train_segmenter(source: PathLike, strokes: PathLike, *, band: int | None = None) -> Any:
     """Return a `TextureSegmenter` fitted to an image file and a label image of strokes on it."""
     with open_raster(source, band) as raster, open_raster(strokes, labels=True) as labels:
         check_same_grid(raster, labels, strokes)
-        return texgeo.TextureSegmenter().set_params(**parameters or {}).fit(raster, labels)
+        return texgeo.TextureSegmenter().fit(raster, labels)
 
 
 def segment_raster(
@@ -102,6 +96,8 @@ def segment_raster(
             f"the model is a {type(segmenter).__name__}, which does not label pixels; "
             "use one from `texgeo segment --save-model`"
         )
+    if not hasattr(segmenter, "classes_"):
+        raise ValueError("the segmenter is not fitted; give it strokes first")
     check_segment_outputs([source], output, probabilities, preview)
     classes = segmenter.classes_
     dtype = np.result_type(*map(np.min_scalar_type, (classes.min(), classes.max())))
