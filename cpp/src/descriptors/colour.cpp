@@ -17,14 +17,11 @@ using Column = Eigen::Map<Eigen::ArrayXd>;
 Eigen::Matrix4d sum_products(const Image& image) {
   const Plane<float> plane = standardize(image, FlatAreas::leave_out);
   const Index bands = image.channels > 4 ? image.channels : 3;
-  double unit = 0;
-  for (Index band = 0; band < bands; band += ceil_div(bands, 3)) {
-    const Summary range = summarize(band_of(image, band));
-    if (range.count > 0) unit = std::max({unit, std::abs(range.low), std::abs(range.high)});
-  }
+  // The centre saves digits, and the gain keeps squares finite.
+  const Summary range = summarize(image);
+  const double centre = range.low / 2 + range.high / 2;
+  const double unit = std::max(std::abs(range.low), std::abs(range.high));
   const double gain = std::isnormal(unit) ? 1 / unit : 1;
-  const Summary grey_range = summarize(image);
-  const double centre = grey_range.low / 2 + grey_range.high / 2;
 
   const auto sum_block = [&](const double* grey, Index first, Index count) -> Eigen::Matrix4d {
     const Buffer<double> storage(6 * count);

@@ -55,7 +55,10 @@ def residuals(vectors: Array, rows: Array, groups: Array) -> Iterator[Array]:
     """Yield, in blocks, each of ``vectors[rows]`` less the mean of its group."""
     _, groups, counts = np.unique(groups, return_inverse=True, return_counts=True)
     shares = (1 / counts[groups]).astype(np.float32)
-    means = sparse.csr_array((shares, (groups, rows)), (len(counts), len(vectors))) @ vectors
+    averaging = sparse.csc_array((shares, (groups, np.arange(len(rows)))))
+    means = np.zeros((len(counts), vectors.shape[1]), np.float32)
+    for part in blocks(len(rows)):
+        means += averaging[:, part] @ vectors[rows[part]]
     return (vectors[rows[part]] - means[groups[part]] for part in blocks(len(rows)))
 
 
@@ -90,7 +93,10 @@ def fit_kernel_ridge(
             trust = ridges[part, None].astype(np.float32) ** -0.5
             kernel = _kernel(model, vectors[rows[part]]) * trust
             transposed = kernel.T.copy()
-            system += _core.multiply(transposed, kernel)
+            for band in blocks(len(system)):  # only the triangle that the solver reads
+                system[band, : band.stop] += _core.multiply(
+                    transposed[band], kernel[:, : band.stop]
+                )
             right += _core.multiply(transposed, targets[classes[part]] * trust)
         system[np.diag_indices_from(system)] += 2e-5 * system.diagonal().max()
     with _blas().limit(limits=1):
