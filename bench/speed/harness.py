@@ -64,6 +64,7 @@ def with_threads(count: int, function: Callable[[], Any]) -> Callable[[], Any]:
 def measure(case: Case, seconds: float) -> dict[str, Any]:
     """Alternate the two sides for about ``seconds``, and take the median of each."""
     ours, peer = with_threads(case.threads, case.ours), with_threads(1, case.peer)
+    _keep_freed_memory()
     with threadpool_limits(1):
         answer, megabytes = _with_peak_memory(ours)
         error = case.error(answer, peer())
@@ -86,6 +87,13 @@ def measure(case: Case, seconds: float) -> dict[str, Any]:
         "agrees": bool(error <= case.tolerance),
         "peak_megabytes": megabytes,
     }
+
+
+def _keep_freed_memory() -> None:
+    """Stop glibc from returning pages, which slows a peer's temporaries up to tenfold."""
+    trim_threshold, mmap_threshold = -1, -3
+    ctypes.CDLL(None).mallopt(trim_threshold, 2**30)
+    ctypes.CDLL(None).mallopt(mmap_threshold, 2**25)
 
 
 def _time(function: Callable[[], Any], least: float) -> float:
