@@ -4,6 +4,7 @@
 #include "fits/tyler.hpp"
 #include "image/plane.hpp"
 #include "peaks.hpp"
+#include "runtime/parallel.hpp"
 #include "texgeo/patterns.hpp"
 #include "texgeo/signatures.hpp"
 #include "textures.hpp"
@@ -82,8 +83,23 @@ void ggd_signature(benchmark::State& state, GgdMethod method) {
 BENCHMARK_CAPTURE(ggd_signature, moments, GgdMethod::moments);
 BENCHMARK_CAPTURE(ggd_signature, likelihood, GgdMethod::maximum_likelihood);
 
-// The limit counts the transform, and for each subband the sample covariance and the five sweeps
-// that over-relaxed iteration takes from there to 1e-4. It leaves the Weibull fit out.
+// The sweeps that Tyler's iteration takes, over all the subbands.
+double count_sweeps(Images images) {
+  const Index size = images[0].rows, count = round_up((size - 2) * size, sample_padding);
+  std::vector<float> subbands(6 * size * size + sample_padding), norms(count);
+  swt2(images, {}, std::span(subbands).first(6 * size * size));
+  int sweeps = 0;
+  for (Index s = 0; s < 6; ++s) {
+    for (Index i = 0; i < count; ++i) norms[i] = i / size < size - 2 && i % size < size - 2 ? 1 : 0;
+    const std::array vectors{
+        Vectors<float>{&subbands[s * size * size], size, 3, 9, count, norms.data()}};
+    sweeps += estimate_tyler<float>(vectors, signature_tolerance).sweeps;
+  }
+  return sweeps;
+}
+
+// The limit counts the transform, the sample covariances, the sweeps that are made, and for the
+// Weibull fit one logarithm and one exponential with their sums.
 void sirv_signature(benchmark::State& state) {
   const Index size = state.range(0);
   const Patch patch(size);
@@ -91,10 +107,12 @@ void sirv_signature(benchmark::State& state) {
   for ([[maybe_unused]] auto iteration : state) {
     benchmark::DoNotOptimize(sirv_signatures(patch.images, settings));
   }
-  const auto vectors = static_cast<double>(6 * (size - 2) * (size - 2));
+  const double sweeps = count_sweeps(patch.images);
+  const double for_each_vector = 6 * (45 + 25) + sweeps * sweep_multiply_adds(9);
+  state.counters["sweeps a subband"] = sweeps / 6;
   report_share(state,
                transform_multiply_adds * static_cast<double>(size * size) +
-                   vectors * (45 + 5 * sweep_multiply_adds(9)),
+                   for_each_vector * static_cast<double>((size - 2) * (size - 2)),
                peak_multiply_adds());
 }
 BENCHMARK(sirv_signature)->Arg(side)->Arg(512);

@@ -93,3 +93,13 @@ def test_binary_patterns_in_a_mask_equal_those_of_the_crop():
     mask[5:40, 8:45] = True
     patterns = LocalBinaryPatterns()
     assert_allclose(patterns.transform(image, mask), patterns.transform(image[5:40, 8:45]))
+
+
+def test_flat_areas_are_the_unions_of_flat_squares():
+    image = texture((70, 61))
+    image[:30, 35:] = image[50:, :9] = image[40:48, 30:38] = 255
+    image[55:62, 20:50] = image[10:30, 3:10] = 0  # a pixel too thin
+    mask = np.ones(image.shape, bool)
+    mask[:30, 35:] = mask[50:, :9] = mask[40:48, 30:38] = False
+    for describe in (WaveletGGD().transform, WaveletSIRV().transform):
+        assert oracle.record_error(describe(image), describe(image, mask)) < 1e-4

@@ -35,7 +35,9 @@ class Iteration {
     step(scatter / largest, 8 * std::numeric_limits<T>::epsilon());
 
     double previous = 0;
-    for (int sweeps = 0; sweeps < max_sweeps; ++sweeps) {
+    int sweeps = 0;
+    while (sweeps < max_sweeps) {
+      ++sweeps;
       const Eigen::Matrix<T, Fixed, Fixed, Eigen::RowMajor> rounded = whitening_.template cast<T>();
       whitening_ = rounded.template cast<double>();
       scatter = sweep(rounded.data());
@@ -43,11 +45,12 @@ class Iteration {
       if (!std::isfinite(residual)) break;
       step(scatter, 1e-6);
       // With errors that shrink at a steady rate, this much is left after the step.
-      const double rate = sweeps == 0 ? 0.5 : std::clamp(residual / previous, 0.1, 0.99);
+      const double rate = sweeps == 1 ? 0.5 : std::clamp(residual / previous, 0.1, 0.99);
       if (residual * rate / (1 - rate) < tolerance || residual < noise) break;
       previous = residual;
     }
-    TylerFit fit{inverse(), bounded_.sum() > 0 ? std::numeric_limits<double>::infinity() : 1};
+    TylerFit fit{inverse(), bounded_.sum() > 0 ? std::numeric_limits<double>::infinity() : 1,
+                 sweeps};
     for (Index k = 0; k < p(); ++k) {
       const double precision = whitening_.col(k).squaredNorm();
       fit.inflation = std::max(fit.inflation, precision * fit.scatter[k * p() + k]);

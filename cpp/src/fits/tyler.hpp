@@ -7,12 +7,17 @@
 
 namespace texgeo {
 
+/// For signatures, whose parameters are then good to 1e-3.
+inline constexpr double signature_tolerance = 3e-4;
+
 struct TylerFit {
   /// Row-major, on the scale of the norms that the last sweep left. Empty if no vector counts.
   std::vector<double> scatter;
   /// The largest ratio of a component's variance to its variance given the others. It is infinite
   /// if the vectors lie in a subspace, or so nearly that the scatter was regularised.
   double inflation = 1;
+  /// Besides the one for the sample covariance.
+  int sweeps = 0;
 };
 
 /// Iterates until the estimated error, as a Frobenius norm in whitened coordinates, is under

@@ -31,19 +31,23 @@ void tangent_vectors(SignatureView signatures, SignatureView reference, std::spa
   }
   constexpr Index group = max_block_lanes;
   const auto cost = static_cast<double>(group * (20 + p * p * p));
-  parallel_for(ceil_div(signatures.size(), group) * layout.subbands, cost, [&](Index job) {
-    const Index first = job / layout.subbands * group, s = job % layout.subbands;
-    const Index count = std::min(group, signatures.size() - first);
+  // Lanes run across the records, of whichever subbands, so that one signature fills them too.
+  const Index records = signatures.size() * layout.subbands;
+  parallel_for(ceil_div(records, group), cost, [&](Index job) {
+    const Index first = job * group, count = std::min(group, records - first);
     const Buffer<double> logs(count * p * p);
     if (is_sirv) {
-      apply_spectral({SpectralFunction::log, p, signatures.record(first, s),
-                      layout.signature_size(), count, whitenings.data() + s * p * p, logs.data()});
+      std::array<const double*, group> own{};
+      for (Index i = 0; i < count; ++i) own[i] = &whitenings[(first + i) % layout.subbands * p * p];
+      apply_spectral({SpectralFunction::log, p, signatures.record(0, first), layout.record_size(),
+                      count, own.data(), logs.data()});
     }
     for (Index i = 0; i < count; ++i) {
-      const double *record = signatures.record(first + i, s), *origin = reference.record(0, s);
+      const double* record = signatures.record(0, first + i);
+      const double* origin = reference.record(0, (first + i) % layout.subbands);
       double* matrix = logs.data() + i * p * p;
       if (!is_sirv) matrix[0] = std::log(record[0]) - std::log(origin[0]);
-      double* out = vectors.data() + (first + i) * size + s * part;
+      double* out = vectors.data() + (first + i) * part;
       for (Index row = 0; row < p; ++row) {
         *out++ = matrix[row * p + row];
         for (Index col = row + 1; col < p; ++col)

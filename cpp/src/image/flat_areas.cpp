@@ -1,6 +1,7 @@
 #include "image/flat_areas.hpp"
 
 #include <cmath>
+#include <functional>
 
 #include "runtime/parallel.hpp"
 
@@ -25,62 +26,78 @@ bool may_be_flat(const Plane<float>& plane, Index valid_count) {
     }
     return cells;
   };
-  Index cells = 0;
-  for (Index i = 0; i < plane.rows / cell; ++i) cells += count_row(i);
+  constexpr Index band = 32;
+  const auto count_band = [&](Index first) {
+    Index cells = 0;
+    for (Index i = first * band; i < std::min((first + 1) * band, plane.rows / cell); ++i)
+      cells += count_row(i);
+    return cells;
+  };
+  const Index cells =
+      parallel_reduce(ceil_div(plane.rows, band * cell),
+                      0.5 * band * static_cast<double>(plane.cols), count_band, std::plus());
   return cells * side * side * least_share >= valid_count;
 }
 
-// Marks the union of the squares in which joined(i) holds for each pixel i that has neighbours
-// above and to the left in the square. Returns the marks and their number.
+using Bytes = std::vector<std::uint8_t>;
+
+// An image has at most 2³⁰ pixels.
+int count_marks(const Bytes& marks) { return std::accumulate(marks.begin(), marks.end(), 0); }
+
+// Marks the union of the squares in which joined(i) holds for each 2×2 block, whose first pixel is
+// i. It erodes and then dilates the blocks, doubling the reach with each pass.
 template <class Joined>
-std::pair<std::vector<std::uint8_t>, Index> squares(Index rows, Index cols, const Joined& joined) {
-  // First the side of the largest square that ends at each pixel.
-  std::vector<std::uint8_t> marks(rows * cols, 1);
-  for (Index row = 1; row < rows; ++row) {
-    poll_interrupt();
-    for (Index i = row * cols + 1; i < (row + 1) * cols; ++i) {
-      const int before = std::min({marks[i - 1], marks[i - cols], marks[i - cols - 1]});
-      marks[i] = joined(i) ? std::min(side, before + 1) : 1;
+Bytes squares(Index rows, Index cols, const Joined joined) {
+  const Index size = rows * cols;
+  Bytes marks(size), next(size);
+  if (rows < side || cols < side) return marks;
+  std::uint8_t* __restrict blocks = marks.data();
+  for (Index i = 0; i < size - cols - 1; ++i) blocks[i] = joined(i);
+  for (Index i = cols - 1; i < size; i += cols) blocks[i] = 0;
+  for (const Index step : {Index{1}, cols}) {
+    for (const Index reach : {1, 2, 3}) {
+      poll_interrupt();
+      const Index shift = reach * step;
+      std::transform(marks.begin() + shift, marks.end(), marks.begin(), next.begin(),
+                     std::bit_and<std::uint8_t>());
+      std::fill(next.end() - shift, next.end(), 0);
+      marks.swap(next);
     }
   }
-  // Then, backwards, how far each whole square still reaches.
-  Index count = 0;
-  for (Index row = rows - 1; row >= 0; --row) {
-    poll_interrupt();
-    const Index down = row + 1 < rows ? cols : 0;
-    for (Index col = cols - 1; col >= 0; --col) {
-      std::uint8_t* at = &marks[row * cols + col];
-      const Index right = col + 1 < cols ? 1 : 0;
-      *at = *at == side ? side + 1 : 0;
-      *at = std::max<std::uint8_t>({1, *at, at[right], at[down], at[down + right]}) - 1;
-      count += static_cast<Index>(*at > 0);
+  for (const Index step : {Index{1}, cols}) {
+    for (const Index reach : {1, 2, 4}) {
+      poll_interrupt();
+      const Index shift = reach * step;
+      std::copy_n(marks.begin(), shift, next.begin());
+      std::transform(marks.begin() + shift, marks.end(), marks.begin(), next.begin() + shift,
+                     std::bit_or<std::uint8_t>());
+      marks.swap(next);
     }
   }
-  return {std::move(marks), count};
+  return marks;
 }
 
 }  // namespace
 
 std::vector<std::uint8_t> textured_pixels(const Plane<float>& plane, Index valid_count) {
   if (!may_be_flat(plane, valid_count)) return {};
-  const Index cols = plane.cols;
+  const Index rows = plane.rows, cols = plane.cols;
   const float* values = plane.values.data();
-  auto [mask, flat_count] = squares(plane.rows, cols, [&](Index i) {
-    return values[i] == values[i - 1] && values[i] == values[i - cols] &&
-           values[i] == values[i - cols - 1];
+  Bytes mask = squares(rows, cols, [=](Index i) {
+    const auto same = [&](Index step) { return static_cast<int>(values[i] == values[i + step]); };
+    return same(1) & same(cols) & same(cols + 1);
   });
+  const Index flat_count = count_marks(mask);
   if (flat_count * least_share < valid_count) return {};
 
   std::uint8_t* textured = mask.data();
-  for (Index i = 0; i < plane.rows * cols; ++i) {
-    textured[i] = static_cast<std::uint8_t>(textured[i] == 0 && !std::isnan(values[i]));
-  }
-  const Index thick_count =
-      squares(plane.rows, cols, [&](Index i) {
-        return (textured[i] & textured[i - 1] & textured[i - cols] & textured[i - cols - 1]) != 0;
-      }).second;
+  for (Index i = 0; i < rows * cols; ++i)
+    textured[i] = (1 - textured[i]) & static_cast<int>(!std::isnan(values[i]));
+  const Index thick_count = count_marks(squares(rows, cols, [=](Index i) {
+    return textured[i] & textured[i + 1] & textured[i + cols] & textured[i + cols + 1];
+  }));
   if (2 * thick_count <= valid_count - flat_count) return {};
-  return std::move(mask);
+  return mask;
 }
 
 }  // namespace texgeo

@@ -10,6 +10,16 @@ namespace {
 constexpr std::uint8_t unfilled = 255;
 constexpr Index farthest = unfilled - 1;
 
+template <class T>
+void find_gaps(T* __restrict values, std::uint8_t* __restrict distances,
+               std::uint8_t* __restrict any, Index size) {
+  for (Index i = 0; i < size; ++i) {
+    distances[i] = std::isnan(values[i]) ? unfilled : 0;
+    any[i] |= distances[i];
+  }
+  for (Index i = 0; i < size; ++i) values[i] = std::isnan(values[i]) ? 0 : values[i];
+}
+
 // Fills one row or column from its runs of pixels whose distance is at most `trusted`.
 template <class T>
 void fill_line(T* values, std::uint8_t* distances, Index step, Index size, std::uint8_t trusted) {
@@ -58,21 +68,21 @@ void fill_gaps(Plane<T>& plane) {
 
   std::vector<std::uint8_t> column_has_gap(cols, 0);
   for (Index first = 0; first < rows * cols; first += cols) {
-    for (Index col = 0; col < cols; ++col) {
-      const bool is_gap = std::isnan(values[first + col]);
-      distances[first + col] = is_gap ? unfilled : 0;
-      values[first + col] = is_gap ? 0 : values[first + col];
-      column_has_gap[col] |= static_cast<int>(is_gap);
-    }
+    find_gaps(values + first, distances + first, column_has_gap.data(), cols);
   }
   parallel_for(cols, 3 * static_cast<double>(rows), [&](Index col) {
     if (column_has_gap[col] != 0) fill_line(values + col, distances + col, cols, rows, 0);
   });
   each_row([&](Index first) {
-    fill_line(values + first, distances + first, 1, cols, 0);
+    const std::span row(distances + first, cols);
+    const auto greatest = [&] {
+      return std::accumulate(row.begin(), row.end(), std::uint8_t{},
+                             [](auto a, auto b) { return std::max(a, b); });
+    };
+    if (greatest() > 0) fill_line(values + first, row.data(), 1, cols, 0);
     // Corners have no given pixel in their row or their column.
-    fill_line(values + first, distances + first, 1, cols, farthest);
-    for (Index i = first; i < first + cols; ++i) distances[i] = distances[i] == 0 ? 1 : 0;
+    if (greatest() == unfilled) fill_line(values + first, row.data(), 1, cols, farthest);
+    for (std::uint8_t& distance : row) distance = distance == 0 ? 1 : 0;
   });
   plane.has_gaps = false;
 }

@@ -21,7 +21,7 @@ inline V dot(const V* a, const V* b, Index p) {
 }
 
 // m ← W m W
-inline void whiten(V* m, V* spare, const double* w, Index p) {
+inline void whiten(V* m, V* spare, const V* w, Index p) {
   for (int side = 0; side < 2; ++side) {
     const V* from = side == 0 ? m : spare;
     V* to = side == 0 ? spare : m;
@@ -102,14 +102,19 @@ bool apply_with(const SpectralJob& job, double* scratch) {
   V* spare = m + p * p;
   for (Index first = 0; first < job.count; first += width) {
     const Index count = min<Index>(width, job.count - first);
-    const double* records[width];
-    for (Index lane = 0; lane < width; ++lane) {
-      records[lane] = job.matrices + (first + min(lane, count - 1)) * job.step;
+    const auto read = [&](V* to, const auto& matrix) {
+      const double* records[width];
+      for (Index lane = 0; lane < width; ++lane)
+        records[lane] = matrix(first + min(lane, count - 1));
+      for (Index i = 0; i < p; ++i) {
+        for (Index j = 0; j <= i; ++j) to[i * p + j] = to[j * p + i] = gather(records, i * p + j);
+      }
+    };
+    read(m, [&](Index i) { return job.matrices + i * job.step; });
+    if (job.whitenings != nullptr) {
+      read(spare + p * p, [&](Index i) { return job.whitenings[i]; });
+      whiten(m, spare, spare + p * p, p);
     }
-    for (Index i = 0; i < p; ++i) {
-      for (Index j = 0; j <= i; ++j) m[i * p + j] = m[j * p + i] = gather(records, i * p + j);
-    }
-    if (job.whitening != nullptr) whiten(m, spare, job.whitening, p);
     if (sum(factorize(m, p)) != -width) return false;
     orthogonalize(m, spare, p);
 

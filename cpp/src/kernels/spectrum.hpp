@@ -14,13 +14,13 @@ struct SpectralJob {
   Index p;
   const double* matrices;
   Index step, count;
-  /// The symmetric W, or null for the identity.
-  const double* whitening;
+  /// The symmetric W of each matrix, or null for the identity.
+  const double* const* whitenings;
   /// Receives count × p × p values.
   double* results;
 };
 
-constexpr Index spectral_scratch(Index p) { return p * p * 2 * 8; }
+constexpr Index spectral_scratch(Index p) { return p * p * 3 * 8; }
 
 struct SpectrumKernels {
   /// Returns false if a matrix is not finite or is clearly not positive definite.

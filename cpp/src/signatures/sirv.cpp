@@ -1,5 +1,6 @@
 // A neighbourhood is a set of offsets into a subband, so the vectors are never stored.
 #include <cmath>
+#include <functional>
 
 #include "fits/scalar.hpp"
 #include "fits/special.hpp"
@@ -10,11 +11,22 @@
 namespace texgeo {
 namespace {
 
-constexpr double tolerance = 3e-4;
 // Deep levels make a tile large. Shorter parts keep sums accurate, and can be interrupted.
 constexpr Index part_size = 40'960;
 
-// Sets a norm to 1 where a neighbourhood lies whole in `rect` with no pixel left out, else to 0.
+// Clears each pixel of `valid` at which a neighbourhood starts that holds a pixel left out.
+void erode(Plane<float>& plane, Neighborhood size) {
+  std::vector<std::uint8_t>& valid = plane.valid;
+  if (valid.empty()) return;
+  const auto shrink = [&](Index step) {
+    std::transform(valid.begin(), valid.end() - step, valid.begin() + step, valid.begin(),
+                   std::bit_and<std::uint8_t>());
+  };
+  for (Index row = 1; row < size.rows; ++row) shrink(plane.cols);
+  for (Index col = 1; col < size.cols; ++col) shrink(1);
+}
+
+// Sets a norm to 1 where a valid neighbourhood lies whole in `rect`, else to 0.
 void mark_vectors(const Plane<float>& plane, const Rect& rect, Neighborhood size,
                   std::span<float> norms) {
   const Index width = rect.cols.size, cols = width - size.cols + 1;
@@ -27,19 +39,14 @@ void mark_vectors(const Plane<float>& plane, const Rect& rect, Neighborhood size
   }
   if (plane.valid.empty()) return;
   for (Index row = 0; row < rows; ++row) {
-    float* marks = &norms[row * width];
-    for (Index k = 0; k < size.rows * size.cols; ++k) {
-      const std::uint8_t* valid =
-          &plane.valid[(rect.rows.begin + row + k / size.cols) * plane.cols + rect.cols.begin +
-                       k % size.cols];
-      for (Index col = 0; col < cols; ++col) marks[col] *= static_cast<float>(valid[col]);
-    }
+    const Index first = (rect.rows.begin + row) * plane.cols + rect.cols.begin;
+    std::copy_n(&plane.valid[first], cols, &norms[row * width]);
   }
 }
 
 void fit_subband(std::span<const Vectors<float>> vectors, SampleParts norms, double* record) {
   const Index p = vectors[0].dimension;
-  const TylerFit fit = estimate_tyler(vectors, tolerance);
+  const TylerFit fit = estimate_tyler(vectors, signature_tolerance);
   const auto [scale, shape] = estimate_weibull(norms);
   if (fit.scatter.empty() || !std::isfinite(scale)) {
     for (Index k = 0; k < p; ++k) record[k * p + k] = flat_scale * flat_scale;
@@ -58,8 +65,9 @@ void fit_subband(std::span<const Vectors<float>> vectors, SampleParts norms, dou
   for (Index k = 0; k < p; ++k) record[k * p + k] += ridge;
 }
 
-void describe(const Plane<float>& plane, const Transform& transform, Neighborhood size,
+void describe(Plane<float> plane, const Transform& transform, Neighborhood size,
               double* signature) {
+  erode(plane, size);
   const Index p = size.rows * size.cols;
   auto rects = cut_tiles(plane.rows - size.rows + 1, plane.cols - size.cols + 1, transform);
   std::vector<Index> starts{0};

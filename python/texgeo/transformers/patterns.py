@@ -1,6 +1,6 @@
 """Images to histograms of local binary patterns."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from typing import Any
 
 import numpy as np
@@ -27,20 +27,21 @@ class LocalBinaryPatterns(ImageTransformer):
     """
 
     def __init__(
-        self, radii: Sequence[float] = (1, 2, 3), points: Sequence[int] | None = None
+        self, radii: Sequence[float] = (1, 2, 3), points: Sequence[int] | int | None = None
     ) -> None:
         self.radii = radii
         self.points = points
 
     def _rings(self) -> list[tuple[float, int]]:
-        radii = np.atleast_1d(np.asarray(self.radii, float))
-        if radii.ndim != 1 or not np.all((radii > 0) & np.isfinite(radii)):
+        radii = np.array(self.radii, float, ndmin=1).tolist()
+        if not all(isinstance(radius, float) and 0 < radius < np.inf for radius in radii):
             raise ValueError(f"radii is {self.radii!r}; give a list of positive numbers")
-        counts = [round(8 * max(r, 1)) for r in radii] if self.points is None else self.points
-        if np.shape(counts) not in ((), radii.shape):
+        counts: Any = [round(8 * max(r, 1)) for r in radii] if self.points is None else self.points
+        if not isinstance(counts, Sized):
+            counts = [counts] * len(radii)
+        if len(counts) != len(radii):
             raise ValueError(f"points is {self.points!r}; give one number for each radius")
-        points = [whole_number("points", count) for count in np.broadcast_to(counts, radii.shape)]
-        return list(zip(radii.tolist(), points, strict=True))
+        return [(r, whole_number("points", n)) for r, n in zip(radii, counts, strict=True)]
 
     def _transform(self, batch: Batch) -> Array:
         rings = self._rings()
