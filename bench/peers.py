@@ -1,12 +1,40 @@
-"""The network and the forest that the classifier and the segmenter are compared with."""
+"""What the classifier and the segmenter are compared with."""
 
 from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
 import numpy as np
+from scipy import linalg
 from skimage import feature, future
 from sklearn.ensemble import RandomForestClassifier
+
+
+class ShrunkDiscriminant:
+    """A linear discriminant whose covariance is shrunk toward its diagonal.
+
+    scikit-learn's takes seconds a fit for a network's 2048 features.
+    """
+
+    def __init__(self, shrinkage: float, floor: float) -> None:
+        self.shrinkage, self.floor = shrinkage, floor
+
+    def fit(self, rows: np.ndarray, labels: np.ndarray) -> "ShrunkDiscriminant":
+        self.classes, numbers = np.unique(labels, return_inverse=True)
+        means = np.array(
+            [rows[labels == label].mean(axis=0, dtype=float) for label in self.classes]
+        )
+        residuals = rows - means[numbers]
+        within = residuals.T @ residuals
+        # A network has units that are silent on all training images.
+        diagonal = within.diagonal() + self.floor * within.diagonal().mean()
+        within = (1 - self.shrinkage) * within + np.diag(self.shrinkage * diagonal)
+        self.weights = linalg.cho_solve(linalg.cho_factor(within), means.T)
+        self.offsets = np.sum(means.T * self.weights, axis=0) / 2
+        return self
+
+    def predict(self, rows: np.ndarray) -> np.ndarray:
+        return self.classes[np.argmax(rows @ self.weights - self.offsets, axis=1)]
 
 
 @cache
