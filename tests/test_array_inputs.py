@@ -63,6 +63,12 @@ def test_any_layout_or_type_equals_a_plain_copy(describe, tmp_path):
     assert_same(describe(np.median(GREY) < GREY), describe(1.0 * (np.median(GREY) < GREY)))
 
 
+def test_true_is_one_whatever_its_byte():
+    bits = np.asarray(Image.fromarray(GREY > 60))
+    counts = texgeo.cooccurrence(bits, [(0, 1)], levels=2)
+    assert_array_equal(counts, texgeo.cooccurrence(1 * (GREY > 60), [(0, 1)], levels=2))
+
+
 @each_function
 def test_any_container_gives_the_same_batch(describe):
     images = np.stack([GREY, GREY[::-1]])

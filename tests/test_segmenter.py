@@ -68,6 +68,44 @@ def test_the_same_picture_in_another_type(model):
     )
 
 
+def test_the_type_is_matched_once_and_despite_stray_pixels(model):
+    stray = NEW.astype(np.uint16)
+    stray[0, 0] = 65535
+    assert (model.predict(stray) == NEW_TRUTH).mean() > 0.93
+    dark = np.vstack([NEW, np.ones_like(NEW)]) * np.uint16(257)
+    assert_array_equal(model.predict(da.from_array(dark, 128)).compute(), model.predict(dark))
+    corner = np.pad(IMAGE / 255, [(0, 1400), (0, 0)], constant_values=np.nan)
+    assert (model.predict(corner)[:120] == TRUTH).mean() > 0.93
+    wild = IMAGE.astype(np.float32)
+    wild[10, 10] = -3.4e38
+    assert (clone(model).fit(wild, STROKES).predict(NEW) == NEW_TRUTH).mean() > 0.93
+
+
+def test_images_in_other_units_or_layouts_are_refused(model):
+    unit = clone(model).fit(IMAGE / 255, STROKES)
+    for segmenter, image in (
+        (unit, IMAGE * 1.0),
+        (unit, IMAGE.astype(int)),
+        (model, IMAGE * np.uint16(16)),
+    ):
+        with pytest.raises(ValueError, match="same units"):
+            segmenter.predict(image)
+    with pytest.raises(ValueError, match="give one image"):
+        model.predict([IMAGE, IMAGE])
+    with pytest.raises(ValueError, match="least size"):
+        model.predict(IMAGE[:0])
+    with pytest.raises(ValueError, match="same bands"):
+        clone(model).fit([np.dstack([IMAGE] * count) for count in (6, 7)], [STROKES] * 2)
+
+
+def test_each_band_has_its_own_units():
+    truth = np.repeat([1, 2], 40) * np.ones((40, 1), int)
+    bands = [5000 + 10 * texture((40, 80), seed) for seed in range(5)]
+    image = np.dstack([*bands, 0.2 * truth + texture((40, 80), 5) / 2000])
+    model = TextureSegmenter().fit(image, truth * (np.arange(40) == 20)[:, None])
+    assert (model.predict(image) == truth).mean() > 0.95
+
+
 def test_classes_from_several_images():
     images = [texture((60, 60 + label // 9), label, blur) for label, blur in BLURS.items()]
     strokes = [np.full(image.shape, label) for image, label in zip(images, BLURS, strict=True)]

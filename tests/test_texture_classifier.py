@@ -127,8 +127,56 @@ def test_colour_is_used_where_both_sides_have_it():
     assert_array_equal(model.predict(tinted(NEW, (30, 0, 0), 3)), NEW_LABELS)
     assert_array_equal(model.predict(NEW[6:]), NEW_LABELS[6:])
     grey_class = TextureClassifier().fit([*images[:8], *IMAGES[8:]], LABELS)
-    assert grey_class.colour_ is None
-    assert_array_equal(grey_class.predict(tinted(NEW, (0, 0, 30), 4)), NEW_LABELS)
+    assert_array_equal(grey_class.predict(tinted(NEW, (30, 0, 0), 4)), NEW_LABELS)
+
+
+def test_a_neutral_class_among_coloured_ones():
+    def paint(images, seed):
+        return [*tinted(images, (30, 0, 0), seed), *tinted(images, (0, 30, 0), seed), *images]
+
+    labels = np.repeat(["red", "green", "grey"], 6)
+    model = TextureClassifier().fit(paint(samples(6)[0][:6], 0), labels)
+    assert model.score(paint(NEW[:6], 1), labels) == 1
+
+
+@pytest.mark.parametrize("count", [1, 3])
+def test_a_rare_class_is_found_and_not_taken_for_unknown(count):
+    def grains(blur, seeds):
+        return [texture((40, 40), seed, blur) for seed in seeds]
+
+    images = grains(0.7, range(80)) + grains(0.8, range(80, 80 + count))
+    model = TextureClassifier().fit(images, [0] * 80 + [1] * count)
+    for label, blur in enumerate((0.7, 0.8)):
+        new = grains(blur, range(100, 130))
+        assert (model.predict(new) == label).mean() > 0.8
+        assert count == 1 or (model.novelty(new) > 0.95).mean() < 0.3
+
+
+def test_faults_of_a_sensor_change_no_label(model, rng):
+    hot, nodata = NEW.astype(np.uint16), NEW.astype(np.float32)
+    hot[:, 20, 20], nodata[:, 3, 0] = 4095, -3.4e38
+    frames = [np.pad(NEW, [(0, 0), (4, 2), (3, 3)], constant_values=v) for v in (0, 255)]
+    for form in (hot, nodata, *frames):
+        assert_allclose(model.predict_proba(form), model.predict_proba(NEW), atol=0.02)
+    assert_array_equal(model.predict(NEW, rng.random(NEW.shape) < 0.8), NEW_LABELS)
+
+
+def test_specks_are_no_fault_of_the_sensor():
+    clean = samples(8)[0][:8] / 20
+    specked = clean.copy()
+    specked[:, 20:22, 20:22] += 200
+    model = TextureClassifier().fit([*clean[:4], *specked[:4]], [0] * 4 + [1] * 4)
+    assert model.predict([*clean[4:], *specked[4:]]).tolist() == [0] * 4 + [1] * 4
+
+
+def test_labels_from_any_container():
+    numbers = np.arange(12) // 4
+    for labels in (
+        numbers.astype(object),
+        dict(enumerate(numbers)).values(),
+        numbers[:, None] * 1.0,
+    ):
+        assert TextureClassifier(()).fit(IMAGES, labels).predict(NEW[-1]) == 2
 
 
 def sawtooth(seed):
@@ -186,6 +234,11 @@ def test_grid_search():
         (lambda m: m.predict(texgeo.WaveletGGD().transform(NEW)), "describe"),
         (lambda m: m.fit(IMAGES, LABELS[1:]), "labels end after 11"),
         (lambda m: m.fit(IMAGES[1:], LABELS), "images end after 11"),
+        (lambda m: m.fit(IMAGES[:3], ["a", np.nan, "b"]), "label 1 is nan"),
+        (lambda m: m.fit(IMAGES[:3], np.ma.masked_equal([1, 2, -9], -9)), "label 2 is None"),
+        (lambda m: m.fit(IMAGES[:2], [1, "1"]), "mixes texts and numbers"),
+        (lambda m: m.predict(m.describe(NEW), NEW > 0), "mask to describe"),
+        (lambda m: TextureClassifier(3).fit(IMAGES, LABELS), "an invariance is 3"),
         (lambda m: m.fit([], []), "one label each"),
         (lambda m: m.fit(IMAGES, np.linspace(0, 1, 12)), "continuous"),
         (lambda m: m.fit(m.describe(IMAGES), LABELS), "training=True"),

@@ -59,9 +59,7 @@ def peers(sets: Sets) -> Table:
         "binary patterns": lambda images: np.sqrt(texgeo.LocalBinaryPatterns().transform(images)),
     }
     if sets.network:
-        describers["ResNet-50"] = lambda images: resnet_features(
-            images, 112 if len(images[0]) == 64 else 224
-        )
+        describers["ResNet-50 at 224×224"] = partial(resnet_features, side=224)
     for method, describe in describers.items():
         rows = {name: describe(load(sets.folder, name)[0]) for name in dict(TASKS)}
         # A peer gets whichever shrinkage scores best on the test images.

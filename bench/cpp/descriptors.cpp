@@ -1,6 +1,8 @@
 // The descriptors and the products behind the default classifier and the segmenter.
 #include "texgeo/descriptors.hpp"
 
+#include <array>
+
 #include "peaks.hpp"
 #include "texgeo/learning.hpp"
 #include "textures.hpp"
@@ -26,7 +28,7 @@ void local_descriptors_256x256(benchmark::State& state) {
   const auto pixels = texture(side, side);
   std::vector<float> values(cells * local_size(0));
   for ([[maybe_unused]] auto iteration : state)
-    local_descriptors(view(pixels.data(), side, side), {128, 30}, 0, values);
+    local_descriptors(view(pixels.data(), side, side), std::array{ValueScale{128, 30}}, values);
   state.SetItemsProcessed(state.iterations() * cells);
 }
 BENCHMARK(local_descriptors_256x256);

@@ -27,15 +27,34 @@ void bind_descriptors(py::module_& module) {
         [&, out = write(values), marks = write(valid)] { standard_pixels(image, out, marks); });
     return py::make_tuple(values, valid);
   });
-  module.def("local_descriptors", [](const py::handle& batch, double centre, double spread,
-                                     Index bands, const Array<std::uint8_t>& wanted) {
+  module.def("usable_pixels", [](const py::handle& batch) {
+    const Views views(batch);
+    const auto masks = released([&] { return usable_pixels(views.images); });
+    py::dict found;
+    for (Index i = 0; i < views.size(); ++i) {
+      if (masks[i].empty()) continue;
+      found[py::int_(i)] =
+          Array<std::uint8_t>({views.images[i].rows, views.images[i].cols}, masks[i].data());
+    }
+    return found;
+  });
+  module.def("valid_pixels", [](const py::handle& batch) {
     const Views views(batch);
     const Image& image = views.images.at(0);
+    Array<std::uint8_t> valid({image.rows, image.cols});
+    released([&, marks = write(valid)] { valid_pixels(image, marks); });
+    return valid;
+  });
+  module.def("local_descriptors", [](const py::handle& batch, const Array<double>& levels,
+                                     const Array<std::uint8_t>& wanted) {
+    const Views views(batch);
+    const Image& image = views.images.at(0);
+    std::vector<ValueScale> scales(levels.shape(0));
+    for (Index i = 0; i < std::ssize(scales); ++i) scales[i] = {levels.at(i, 0), levels.at(i, 1)};
     const auto cells = [](Index pixels) { return (pixels + cell_side - 1) / cell_side; };
-    Array<float> values(
-        {cells(image.rows), cells(image.cols), local_size(std::clamp<Index>(bands, 0, max_bands))});
+    Array<float> values({cells(image.rows), cells(image.cols), local_size(std::ssize(scales) - 1)});
     released([&, out = write(values), marks = read(wanted)] {
-      local_descriptors(image, {centre, spread}, bands, out, marks);
+      local_descriptors(image, scales, out, marks);
     });
     return values;
   });

@@ -25,12 +25,14 @@ TEST(Descriptors, AreFiniteForAnySizeTypeAndMask) {
     if (attempt % 3 == 0) image[0].mask = mask.data();
     SCOPED_TRACE(attempt);
     EXPECT_TRUE(all_finite(derivative_descriptors(image)));
+    const auto usable = usable_pixels(image)[0];
+    EXPECT_TRUE(usable.empty() || usable.size() == mask.size());
     const auto colour = colour_descriptors(image);
     EXPECT_TRUE(all_finite(colour) || std::isnan(colour[0]));
 
     const Index down = (rows + 3) / 4, across = (cols + 3) / 4, size = local_size(channels);
     std::vector<float> cells(down * across * size);
-    local_descriptors(image[0], {0, 100}, channels, cells);
+    local_descriptors(image[0], std::vector<ValueScale>(1 + channels, {0, 100}), cells);
     for (Index i = 0; i < std::ssize(cells); ++i) {
       ASSERT_EQ(std::isfinite(cells[i]), !std::isnan(cells[i / size * size]));
     }
@@ -65,9 +67,12 @@ TEST(Learning, RefusesSizesThatDoNotFit) {
   EXPECT_TRUE(refuses("cannot hold", [&] { multiply({values, 2, 3}, {values, 3, 2}, values); }));
   EXPECT_TRUE(refuses("no grid", [&] { relax_labels(values, Index{1} << 40, Index{1} << 40, 2); }));
   EXPECT_TRUE(refuses("no grid", [&] { label_pixels(image, values, 4, 6, {}, {}); }));
-  EXPECT_TRUE(refuses("output needs", [&] { local_descriptors(image, {}, 0, values); }));
-  EXPECT_TRUE(refuses("spread", [&] { local_descriptors(image, {0, 0}, 0, values); }));
-  EXPECT_TRUE(refuses("bands", [&] { local_descriptors(image, {}, 2, values); }));
+  EXPECT_TRUE(
+      refuses("output needs", [&] { local_descriptors(image, std::array{ValueScale{}}, values); }));
+  EXPECT_TRUE(
+      refuses("spread", [&] { local_descriptors(image, std::array{ValueScale{0, 0}}, values); }));
+  EXPECT_TRUE(
+      refuses("bands", [&] { local_descriptors(image, std::vector<ValueScale>(3), values); }));
 }
 
 }  // namespace

@@ -37,7 +37,7 @@ def test_only_images_with_colour_have_a_colour_descriptor():
 @pytest.mark.parametrize("shape", [(1, 1), (5, 30), (70, 131)])
 def test_local_descriptors(shape):
     image = np.dstack([texture((70, 131), c)[: shape[0], : shape[1]] for c in range(3)])
-    ours = _core.local_descriptors(as_image(image), 120, 40, 3, EVERY_CELL)
+    ours = _core.local_descriptors(as_image(image), np.tile([120, 40], (4, 1)), EVERY_CELL)
     scaled = (image - 120) / 40
     expected = oracle.local_descriptors(scaled @ [0.299, 0.587, 0.114], scaled.transpose(2, 0, 1))
     assert_allclose(ours, expected, atol=5e-3)
@@ -47,10 +47,10 @@ def test_cells_that_are_not_wanted_or_hold_no_pixel_give_nan(rng):
     image = texture((80, 140))
     image[:, 100:] = np.nan
     wanted = rng.random((20, 35)) < 0.1
-    whole = _core.local_descriptors(as_image(image), 120, 40, 0, EVERY_CELL)
+    whole = _core.local_descriptors(as_image(image), np.array([[120, 40]]), EVERY_CELL)
     assert np.isfinite(whole[:, :27]).all()
     assert np.isnan(whole[:, 27:]).all()
-    some = _core.local_descriptors(as_image(image), 120, 40, 0, wanted)
+    some = _core.local_descriptors(as_image(image), np.array([[120, 40]]), wanted)
     assert_array_equal(some, np.where(wanted[..., None], whole, np.nan))
 
 

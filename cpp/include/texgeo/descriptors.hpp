@@ -27,6 +27,13 @@ inline constexpr Index colour_size = 10;
 /// More than 4 channels are averaged in thirds. An image without colour gives NaN.
 std::vector<double> colour_descriptors(Images images);
 
+/// Gives each image a mask without its rare, isolated hot pixels and without any black or white
+/// frame. The mask is empty if there are none.
+std::vector<std::vector<std::uint8_t>> usable_pixels(Images images);
+
+/// Writes 0 for each pixel that the image leaves out, else 1.
+void valid_pixels(const Image& image, std::span<std::uint8_t> valid);
+
 /// Writes the grey values as the descriptors read them: at mean 0 and deviation 1, with mirrored
 /// neighbours in place of pixels that are left out or flat. `valid` gets 0 for those, else 1.
 void standard_pixels(const Image& image, std::span<float> values, std::span<std::uint8_t> valid);
@@ -37,8 +44,8 @@ inline constexpr Index cell_side = 4;
 inline constexpr Index cell_reach = 28;
 inline constexpr Index max_bands = 32;
 
-/// Grey values are read as (value − centre) / spread.
-struct GreyScale {
+/// Values are read as (value − centre) / spread.
+struct ValueScale {
   double centre = 0, spread = 1;
 };
 
@@ -47,9 +54,10 @@ struct GreyScale {
 constexpr Index local_size(Index bands) { return 1 + derivative_channels + 3 * 45 + 2 * bands; }
 
 /// Writes local_size(bands) values for each cell, by rows, from a Gaussian window of deviation 3
-/// pixels. `bands` channels are described one by one: the first of up to 4, or evenly spaced ones
-/// of more. A cell gives NaN if its window holds no pixel, or if `wanted` is given and holds 0.
-void local_descriptors(const Image& image, GreyScale scale, Index bands, std::span<float> cells,
-                       std::span<const std::uint8_t> wanted = {});
+/// pixels. `scales` has one for grey values, then one for each band to describe: the first of up to
+/// 4 channels, or evenly spaced ones of more. A cell gives NaN if its window holds no pixel, or if
+/// `wanted` is given and holds 0 for it.
+void local_descriptors(const Image& image, std::span<const ValueScale> scales,
+                       std::span<float> cells, std::span<const std::uint8_t> wanted = {});
 
 }  // namespace texgeo

@@ -30,13 +30,13 @@ struct Cell {
   Index row, col;
 };
 
-// Outliers are clipped, so that their squares stay finite.
-Plane<float> read_scaled(const Image& image, GreyScale scale) {
+// Outliers are clipped, so that they swamp nothing beyond their own windows.
+Plane<float> read_scaled(const Image& image, ValueScale scale) {
   Plane<float> plane(image.rows, image.cols);
   const auto convert = [&](const double* grey, Index first, Index count) {
     for (Index i = 0; i < count; ++i) {
-      const auto value = static_cast<float>((grey[i] - scale.centre) / scale.spread);
-      plane.values[first + i] = std::clamp(value, -1e6F, 1e6F);
+      const double value = (grey[i] - scale.centre) / scale.spread;
+      plane.values[first + i] = static_cast<float>(std::clamp(value, -1e3, 1e3));
     }
     return pixel_kernels().summarize(grey, count).count;
   };
@@ -183,11 +183,14 @@ void describe(Moments& moments, Index bands, float* out) {
 
 }  // namespace
 
-void local_descriptors(const Image& image, GreyScale scale, Index bands, std::span<float> cells,
-                       std::span<const std::uint8_t> wanted) {
+void local_descriptors(const Image& image, std::span<const ValueScale> scales,
+                       std::span<float> cells, std::span<const std::uint8_t> wanted) {
   check_planes({&image, 1});
-  require(std::isfinite(scale.centre) && std::isfinite(scale.spread) && scale.spread > 0,
-          "the grey scale needs a finite centre and a positive spread");
+  for (const auto [centre, spread] : scales) {
+    require(std::isfinite(centre) && std::isfinite(spread) && spread > 0,
+            "a scale needs a finite centre and a positive spread");
+  }
+  const Index bands = std::ssize(scales) - 1;
   require(bands >= 0 && bands <= std::min(image.channels, max_bands), "cannot describe ", bands,
           " bands of an image with ", image.channels, "; the limit is ", max_bands);
   const Index rows = ceil_div(image.rows, cell_side), cols = ceil_div(image.cols, cell_side);
@@ -196,12 +199,13 @@ void local_descriptors(const Image& image, GreyScale scale, Index bands, std::sp
           " values");
   require(wanted.empty() || std::ssize(wanted) == rows * cols, "give one mark a cell");
 
-  Plane<float> grey = read_scaled(image, scale);
+  Plane<float> grey = read_scaled(image, scales[0]);
   grow_into_gaps(grey);
   std::vector<Plane<float>> planes;
   for (Index b = 0; b < bands; ++b) {
     const Index channel = image.channels > 4 ? b * image.channels / bands : b;
-    float* values = planes.emplace_back(read_scaled(band_of(image, channel), scale)).values.data();
+    float* values =
+        planes.emplace_back(read_scaled(band_of(image, channel), scales[1 + b])).values.data();
     std::replace_if(
         values, values + pixel_count(image), [](float value) { return std::isnan(value); }, 0.F);
   }

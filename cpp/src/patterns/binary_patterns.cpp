@@ -33,6 +33,26 @@ std::vector<Position> positions(const Ring& ring) {
 
 Index margin(const Ring& ring) { return static_cast<Index>(std::ceil(ring.radius)); }
 
+// Gives each missing pixel that is mostly surrounded the mean of its neighbours. A wide ring is
+// otherwise seldom whole among scattered gaps.
+void bridge_dropouts(Plane<float>& plane) {
+  const std::vector<float> given(plane.values.data(),
+                                 plane.values.data() + plane.rows * plane.cols);
+  for (Index row = 1; row + 1 < plane.rows; ++row) {
+    for (Index at = row * plane.cols + 1; at + 1 < (row + 1) * plane.cols; ++at) {
+      if (!std::isnan(given[at])) continue;
+      float sum = 0, weights = 0;
+      int count = 0;
+      for (Index k = 0; k < 9; ++k) {
+        const float value = given[at + (k / 3 - 1) * plane.cols + k % 3 - 1];
+        const float weight = k % 2 == 1 ? 4 : 1;
+        if (!std::isnan(value)) sum += weight * value, weights += weight, ++count;
+      }
+      if (count >= 4) plane.values[at] = sum / weights;
+    }
+  }
+}
+
 void describe(const Plane<float>& plane, Index border, const std::vector<Position>& ring,
               double* shares) {
   const Index points = std::ssize(ring);
@@ -90,7 +110,8 @@ std::vector<double> binary_patterns(Images images, std::span<const Ring> rings,
 
   std::vector<double> shares(images.size() * size);
   for_each_image(images, 1 + 0.1 * static_cast<double>(size), [&](Index i) {
-    const Plane<float> plane = standardize(images[i], flat_areas);
+    Plane<float> plane = standardize(images[i], flat_areas);
+    if (flat_areas == FlatAreas::leave_out && plane.has_gaps) bridge_dropouts(plane);
     double* next = &shares[i * size];
     for (std::size_t r = 0; r < rings.size(); ++r) {
       describe(plane, margin(rings[r]), circles[r], next);

@@ -31,7 +31,7 @@ def one_by_one(images: Images, mask: Any = None) -> Iterator[Batch]:
     if isinstance(images, Iterator) and mask is None:
         yield from (replace(as_image(image), single=False) for image in images)
         return
-    batch = as_batch(images, mask=mask)
+    batch = as_batch(images, mask=list(mask) if isinstance(mask, Iterator) else mask)
     for stack, valid in zip(batch.stacks, batch.masks, strict=True):
         for i in range(len(stack)):
             own = valid if valid is None or valid.ndim == 2 else valid[i]

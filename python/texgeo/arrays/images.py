@@ -41,7 +41,7 @@ def as_numbers(values: Any, name: str) -> Array:
     if array.dtype in _NATIVE_TYPES and array.flags.aligned:
         return array
     if array.dtype.kind == "b":
-        return array.view(np.uint8)
+        return (array.view(np.uint8) != 0).view(np.uint8)  # Pillow's true is the byte 255
     if array.dtype.kind in "iu":
         return array.astype(array.dtype.newbyteorder("="))
     if array.dtype.kind == "f":

@@ -1,5 +1,6 @@
 """A label for every pixel, from a few strokes."""
 
+from copy import copy
 from functools import partial
 from typing import Any, Self
 
@@ -18,7 +19,8 @@ from texgeo.classifiers.kernel_ridge import (
     residuals,
 )
 from texgeo.classifiers.strokes import read_strokes
-from texgeo.transformers.cells import CELL, check_bands, crop, describe_cells, match_scale, tiles
+from texgeo.transformers.cells import CELL, crop, describe_cells, read_window, sample_windows, tiles
+from texgeo.transformers.pixel_scale import check_bands, is_same_type, match_scale, valid_values
 
 _SETTINGS = Settings(shrinkage=0.2, sharpness=1, landmarks=1024)
 _RIDGE = 0.01
@@ -43,6 +45,8 @@ class TextureSegmenter(BaseEstimator):
     halo = _core.CELL_REACH + CELL * (_core.RELAXATION_REACH + 1)
     """Tiles with this margin, that start at multiples of `alignment`, give the whole's result."""
 
+    _is_settled = False
+
     def fit(self, image: Any, strokes: Any, mask: Any = None) -> Self:
         """Learn from ``strokes``, whole numbers of the image's shape in which 0 is unlabelled.
 
@@ -57,6 +61,7 @@ class TextureSegmenter(BaseEstimator):
         ridges = _RIDGE * counts[classes] / counts.mean()
         self.model_ = fit_kernel_ridge(vectors, rows, classes, ridges, within, _SETTINGS)
         self.classes_, self.scale_ = names, scale
+        self._is_settled = False
         return self
 
     def predict(self, image: Any, mask: Any = None) -> Any:
@@ -70,13 +75,36 @@ class TextureSegmenter(BaseEstimator):
         """Return ``(h, w, classes)`` probabilities, and NaN where a pixel is left out."""
         return self._segment(image, mask, probabilities=True)
 
+    def adapted_to(self, image: Any, mask: Any = None) -> Self:
+        """Return a copy that labels each tile of ``image`` as it would label the whole.
+
+        It reads a few windows of ``image`` to learn how its values relate to the training images'.
+        """
+        check_is_fitted(self)
+        parts = [read_window(image, mask, window) for window in sample_windows(image.shape)]
+        check_bands(self.scale_, parts[0].stacks[0].shape[-1])
+        values = np.concatenate(list(map(valid_values, parts)))
+        if not values.any() and not is_same_type(self.scale_, values):
+            rest = (valid_values(read_window(image, mask, t.pixels)) for t in tiles(image.shape))
+            values = next((found for found in rest if found.any()), values)
+        adapted = self._settled()
+        adapted.scale_ = match_scale(self.scale_, values)
+        return adapted
+
+    def _settled(self) -> Self:
+        settled = copy(self)
+        settled._is_settled = True
+        return settled
+
     def _segment(self, image: Any, mask: Any = None, *, probabilities: bool) -> Any:
         check_is_fitted(self)
         if is_lazy(image):
             return self._segment_lazily(image, mask, probabilities)
         batch = as_image(image, mask=mask)
-        scale = match_scale(self.scale_, batch)
-        shape = batch.stacks[0].shape[1:3]
+        *shape, channels = batch.stacks[0].shape[1:]
+        check_bands(self.scale_, channels)
+        valid = None if batch.masks[0] is None else batch.masks[0].reshape(shape)
+        scale = (self if self._is_settled else self.adapted_to(batch.stacks[0][0], valid)).scale_
         logits = np.full(
             (*(-(-side // CELL) for side in shape), len(self.classes_)), np.nan, np.float32
         )
@@ -101,10 +129,17 @@ class TextureSegmenter(BaseEstimator):
                     f"mask has shape {np.shape(mask)}, but the image needs {tuple(shape)}"
                 )
             arrays.append(da.asanyarray(mask).rechunk(chunks)[..., None])
+        # Only another type than the training images' is worth reading the array for now.
+        same = self._is_settled or is_same_type(self.scale_, outline.stacks[0])
+        settled = (
+            self._settled()
+            if same
+            else self.adapted_to(image, None if mask is None else arrays[1][..., 0])
+        )
         depth = {axis: self.halo if len(sizes) > 1 else 0 for axis, sizes in enumerate(chunks)}
         padded = [da.overlap.overlap(array, depth, boundary="none") for array in arrays]
         result = da.map_blocks(
-            partial(run_serially, self._segment_block, probabilities),
+            partial(run_serially, settled._segment_block, probabilities),
             *padded,
             chunks=(*padded[0].chunks[:2], len(self.classes_) if probabilities else 1),
             meta=np.empty((0, 0, 0), np.float32 if probabilities else self.classes_.dtype),

@@ -1,6 +1,7 @@
 """Reads the cells under strokes, from images of any size."""
 
 from collections.abc import Iterator
+from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,17 +9,8 @@ import numpy as np
 from texgeo.arrays.images import Array, Batch, as_image
 from texgeo.arrays.maps import as_labels
 from texgeo.classifiers.kernel_ridge import evenly_by_class
-from texgeo.transformers.cells import (
-    CELL,
-    PixelScale,
-    Tile,
-    count_bands,
-    crop,
-    describe_cells,
-    match_scale,
-    tiles,
-    white_of,
-)
+from texgeo.transformers.cells import CELL, Tile, computed, crop, describe_cells, read_window, tiles
+from texgeo.transformers.pixel_scale import PixelScale, learn_scale, match_scale, valid_values
 
 MAX_CLASSES = 255
 _MOST_CELLS = 20_000
@@ -39,8 +31,7 @@ class _Source(NamedTuple):
         return marks
 
     def read(self) -> Batch:
-        mask = None if self.mask is None else _compute(self.mask[self.tile.outer])
-        return as_image(_compute(self.image[self.tile.outer]), mask=mask)
+        return read_window(self.image, self.mask, self.tile.outer)
 
 
 def read_strokes(image: Any, strokes: Any, mask: Any) -> tuple[Array, Array, PixelScale]:
@@ -61,13 +52,20 @@ def read_strokes(image: Any, strokes: Any, mask: Any) -> tuple[Array, Array, Pix
         if kept.any()
     ]
 
-    scale = _learn_scale(sources)
-    vectors = np.concatenate([_describe(source, scale) for source in sources])
+    samples = [(source, sample) for source in sources if len(sample := _sample(source))]
+    sources = [source for source, _ in samples]
+    labels = np.concatenate([labels[:0], *(source.labels for source in sources)])
+    _check_kept(names, labels)
+    scale = learn_scale([sample for _, sample in samples])
+    # Each image's type is matched once, from all of its strokes.
+    scales = {
+        key: match_scale(scale, np.concatenate([sample for _, sample in group]))
+        for key, group in groupby(samples, lambda pair: id(pair[0].image))
+    }
+    vectors = np.concatenate([_describe(source, scales[id(source.image)]) for source in sources])
     known = ~np.isnan(vectors[:, 0])
-    labels = labels[wanted][known]
-    if len(lost := np.setdiff1d(names, labels)):
-        raise ValueError(f"the strokes of class {lost[0]} lie only on pixels that are left out")
-    return vectors[known], labels, scale
+    _check_kept(names, labels[known])
+    return vectors[known], labels[known], scale
 
 
 def _triples(image: Any, strokes: Any, mask: Any) -> Iterator[tuple[Any, Any, Any]]:
@@ -99,13 +97,9 @@ def _sliceable(values: Any) -> Any:
     return values if hasattr(values, "shape") else np.asarray(values)
 
 
-def _compute(values: Any) -> Any:
-    return values.compute() if hasattr(values, "compute") else values
-
-
 def _find(image: Any, strokes: Any, mask: Any) -> Iterator[_Source]:
     for tile in tiles(strokes.shape):
-        marks = as_labels(_compute(strokes[tile.pixels]), "strokes")
+        marks = as_labels(computed(strokes[tile.pixels]), "strokes")
         rows, cols = np.nonzero(marks)
         labels = marks[rows, cols]
         if len(labels):
@@ -116,36 +110,17 @@ def _find(image: Any, strokes: Any, mask: Any) -> Iterator[_Source]:
 
 
 def _describe(source: _Source, scale: PixelScale) -> Array:
-    image = source.read()
-    cells = describe_cells(image, match_scale(scale, image), source.tile, source.stroked())
+    cells = describe_cells(source.read(), scale, source.tile, source.stroked())
     return cells[np.divmod(source.cells, cells.shape[1])]
-
-
-def _learn_scale(sources: list[_Source]) -> PixelScale:
-    """Take the scale from pixels under the strokes, which no stray value elsewhere can upset."""
-    samples = [_sample(source) for source in sources]
-    white = white_of(samples[0].dtype)
-    values = np.concatenate([s.ravel() for s in samples if white_of(s.dtype) == white], dtype=float)
-    centre, spread = (values.mean(), values.std()) if len(values) else (0, 0)
-    widths = {sample.shape[1] for sample in samples}
-    coloured = len(widths) == 1 and any((sample != sample[:, :1]).any() for sample in samples)
-    return PixelScale(
-        centre=float(centre),
-        spread=float(spread or abs(centre) or 1),
-        white=white,
-        bands=widths.pop() if coloured else 0,
-    )
 
 
 def _sample(source: _Source) -> Array:
     """Return the valid pixels of the stroked cells, as ``(n, bands)``."""
     image = crop(source.read(), source.tile.inner)
-    pixels, mask = image.stacks[0][0], image.masks[0]
-    rows, cols = (np.arange(side) // CELL for side in pixels.shape[:2])
-    values = pixels[
-        source.stroked()[rows][:, cols] & (True if mask is None else mask.reshape(pixels.shape[:2]))
-    ]
-    if values.shape[1] in (2, 4):
-        values = values[values[:, -1] != 0]
-    values = values[:, : count_bands(values.shape[1]) or 1]
-    return values[np.isfinite(values).all(axis=1)]
+    rows, cols = (np.arange(side) // CELL for side in image.stacks[0].shape[1:3])
+    return valid_values(image, source.stroked()[rows][:, cols])
+
+
+def _check_kept(names: Array, labels: Array) -> None:
+    if len(lost := np.setdiff1d(names, labels)):
+        raise ValueError(f"the strokes of class {lost[0]} lie only on pixels that are left out")

@@ -10,7 +10,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from texgeo.arrays.images import Array, Images
-from texgeo.classifiers.labels import encode_labels
+from texgeo.classifiers.labels import as_class_labels, encode_labels
 from texgeo.classifiers.texture_head import Training, decide, fit_head
 from texgeo.classifiers.texture_records import (
     are_records,
@@ -40,9 +40,10 @@ class TextureClassifier(ClassifierMixin, BaseEstimator):
     ----------
     classes_
         The sorted labels.
+    colour_shares_
+        About what share of each class's training images had colour.
     grey_, colour_
-        The decision for grey images, and that for colour images. The second is None unless most
-        training images of each class had colour.
+        The decision from grey values, and that among the classes that mostly had colour, if any.
     """
 
     def __init__(self, invariances: Sequence[str] = ("scale",)) -> None:
@@ -52,18 +53,25 @@ class TextureClassifier(ClassifierMixin, BaseEstimator):
         """Learn from one or more images of each class. ``y`` may be an iterator too."""
         warps = plan_copies(self.invariances)
         if not isinstance(y, Iterator):
-            y = np.atleast_1d(np.asarray(y))
-            check_class_count(len(encode_labels(y, len(y))[0]))  # before the long work
-            y = y.ravel()
+            y = as_class_labels(y)
+            check_class_count(len(np.unique(y)))  # before the long work
         vectors, views, labels = gather(X, y, mask, warps)
-        names, numbers = encode_labels(labels if isinstance(y, Iterator) else y, len(labels))
-        images = np.flatnonzero(views == 0)
-        training = Training(vectors, views, numbers[np.cumsum(views == 0) - 1], warps)
+        names, numbers = encode_labels(labels, len(labels))
+        classes = numbers[np.cumsum(views == 0) - 1]
+        grey = fit_head(
+            Training(vectors[:, :GREY_SIZE], views, classes, warps), np.arange(len(views))
+        )
+
         coloured = ~np.isnan(vectors[:, -1])
-        shares = np.bincount(numbers, coloured[images]) / np.bincount(numbers)
-        grey = fit_head(training._replace(vectors=vectors[:, :GREY_SIZE]), np.arange(len(views)))
-        colour = fit_head(training, np.flatnonzero(coloured)) if shares.min() >= 0.5 else None
-        self.classes_, self.grey_, self.colour_ = names, grey, colour
+        counts = np.bincount(numbers, coloured[views == 0])
+        shares = (counts + 0.5) / (np.bincount(numbers) + 1)
+        if coloured.all() or not coloured.any():
+            shares[:] = coloured[0]
+        colour = None
+        if (known := shares >= 0.5).any():
+            training = Training(vectors, views, (np.cumsum(known) - 1)[classes], warps)
+            colour = fit_head(training, np.flatnonzero(coloured & known[classes]))
+        self.classes_, self.colour_shares_, self.grey_, self.colour_ = names, shares, grey, colour
         return self
 
     def predict(self, X: Images, mask: Any = None) -> Any:
@@ -100,16 +108,23 @@ class TextureClassifier(ClassifierMixin, BaseEstimator):
         return results[0] if single else results
 
     def _decide_records(self, records: Array) -> tuple[Array, Array]:
-        vectors = np.concatenate([records["grey"][:, 0], records["colour"]], axis=1)
-        coloured = ~np.isnan(vectors[:, -1]) & (self.colour_ is not None)
-        probabilities, novelty = (
-            np.empty((len(records), len(self.classes_))),
-            np.empty(len(records)),
-        )
-        for head, rows in ((self.grey_, ~coloured), (self.colour_, coloured)):
-            if head is not None and rows.any():
-                size = len(head["model"]["centre"])
-                probabilities[rows], novelty[rows] = decide(head, vectors[rows, :size])
+        grey, colour = records["grey"][:, 0], records["colour"]
+        shares, known = self.colour_shares_, self.colour_shares_ >= 0.5
+        coloured = ~np.isnan(colour[:, 0])
+        probabilities = np.full((len(records), len(known)), 1 / len(known))
+        novelty = np.empty(len(records))
+        if (rows := ~(coloured & known.all())).any():
+            # Where training images were mixed, having colour or not breaks near ties. It counts
+            # half, since it may only reflect how the files were saved.
+            odds = np.where(coloured[rows, None], shares, 1 - shares) + 1e-9
+            probabilities[rows], novelty[rows] = decide(self.grey_, grey[rows], np.log(odds) / 2)
+        if self.colour_ is not None and coloured.any():
+            # Colour divides what grey values gave to the classes whose colours are known.
+            among, strange = decide(self.colour_, np.hstack([grey, colour])[coloured])
+            cells = np.ix_(coloured, known)
+            total = probabilities[cells].sum(axis=1)
+            probabilities[cells] = total[:, None] * among
+            novelty[coloured] = np.where(total > 0.5, strange, novelty[coloured])
         return probabilities, novelty
 
     def __sklearn_tags__(self) -> Tags:
@@ -122,7 +137,7 @@ class TextureClassifier(ClassifierMixin, BaseEstimator):
 
 def _records(X: Any, mask: Any, warps: list[Warp]) -> tuple[Iterable[Array], bool]:
     """Return the records of ``X`` in one or more parts, and whether ``X`` has no batch axis."""
-    if are_records(X):
+    if are_records(X, mask):
         return [np.atleast_1d(X)], np.ndim(X) == 0
     images = read_images(X, mask)
     first = list(islice(images, 1))

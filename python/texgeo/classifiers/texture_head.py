@@ -3,9 +3,10 @@
 from typing import NamedTuple, TypedDict
 
 import numpy as np
-from scipy import optimize, special
+from scipy import special
 
 from texgeo.arrays.images import Array
+from texgeo.classifiers import calibration
 from texgeo.classifiers.kernel_ridge import (
     KernelRidge,
     Settings,
@@ -25,11 +26,7 @@ _IMAGE_RIDGE, _COPY_RIDGE, _ZOOMED_RIDGE = 0.01, 0.3, 1
 _TIE = 0.3  # the weight in the metric of the differences between images and their copies
 _FOLDS = 5
 _ENOUGH_HELD_OUT = 250
-_MOST_MARGINS = 999
-
-# What holds where too few images can be held out.
-_USUAL_TEMPERATURE = 25
-_USUAL_MARGINS = np.linspace(0.08, 0.5, 19)
+_ENOUGH_OF_A_CLASS = 3
 
 
 class Training(NamedTuple):
@@ -52,21 +49,24 @@ class Head(TypedDict):
 
 def fit_head(training: Training, rows: Array) -> Head:
     """Fit to the given rows, which hold every class."""
-    scores, classes = _score_held_out(training, rows)
-    margins = np.sort(_margins(scores)) if len(scores) else _USUAL_MARGINS
-    if len(margins) > _MOST_MARGINS:
-        margins = np.quantile(margins, np.linspace(0, 1, _MOST_MARGINS + 2)[1:-1])
+    held = _score_held_out(training, rows)
+    handicap = calibration.learn_handicap(held)
+    scores = held.scores * calibration.gains(handicap, held.sizes)
+    model = _fit(training, rows)
+    sizes = np.bincount(training.classes[rows[training.views[rows] == 0]])
+    model["weights"] *= calibration.gains(handicap, sizes)
     return Head(
-        model=_fit(training, rows), temperature=_temperature(scores, classes), margins=margins
+        model=model,
+        temperature=calibration.learn_temperature(scores, held.classes),
+        margins=calibration.learn_margins(scores, held.classes),
     )
 
 
-def decide(head: Head, vectors: Array) -> tuple[Array, Array]:
+def decide(head: Head, vectors: Array, log_priors: Array | float = 0) -> tuple[Array, Array]:
     """Return the probabilities of the classes, and the novelty, of each vector."""
     scores = class_scores(head["model"], vectors).astype(np.float64)
-    known = np.concatenate([[0], np.clip(head["margins"], 1e-6, 1), [1]])
-    novelty = np.interp(_margins(scores), known, np.linspace(1, 0, len(known)))
-    return special.softmax(head["temperature"] * scores, axis=1), novelty
+    probabilities = special.softmax(head["temperature"] * scores + log_priors, axis=1)
+    return probabilities, calibration.novelty(scores, head["margins"])
 
 
 def _fit(training: Training, rows: Array) -> KernelRidge:
@@ -92,37 +92,25 @@ def _fit(training: Training, rows: Array) -> KernelRidge:
     )
 
 
-def _score_held_out(training: Training, rows: Array) -> tuple[Array, Array]:
+def _score_held_out(training: Training, rows: Array) -> calibration.HeldOut:
     """Cross-validate, metric included, until enough images have scores."""
     is_image = training.views[rows] == 0
     images = rows[is_image]
     classes = training.classes[images]
     counts = np.bincount(classes)
-    folds = np.where(counts[classes] > 1, (rank_in_class(classes) + classes) % _FOLDS, -1)
-    scores = np.empty((len(images), len(counts)))
+    folds = np.where(counts[classes] > 1, rank_in_class(classes) % _FOLDS, -1)
+    scores, sizes = np.empty((2, len(images), len(counts)), np.float32)
     scored = np.zeros(len(images), bool)
-    for fold in np.unique(folds[folds >= 0]):
+    for fold in range(folds.max() + 1):
         held = folds == fold
         model = _fit(training, rows[~held[np.cumsum(is_image) - 1]])
         scores[held] = class_scores(model, training.vectors[images[held]])
+        sizes[held] = np.bincount(classes[~held])
         scored |= held
-        if scored.sum() >= _ENOUGH_HELD_OUT:
+        waiting = classes[(folds >= 0) & ~scored]
+        if (
+            scored.sum() >= _ENOUGH_HELD_OUT
+            and (np.bincount(classes, scored)[waiting] >= _ENOUGH_OF_A_CLASS).all()
+        ):
             break
-    return scores[scored], classes[scored]
-
-
-def _margins(scores: Array) -> Array:
-    """Return how far the best score stands above the mean of the others."""
-    best = scores.max(axis=1)
-    return best - (scores.sum(axis=1) - best) / max(scores.shape[1] - 1, 1)
-
-
-def _temperature(scores: Array, classes: Array) -> float:
-    """Return the likeliest temperature, under a log-normal prior that bounds it without errors."""
-
-    def cost(log_ratio: float) -> float:
-        logits = _USUAL_TEMPERATURE * np.exp(log_ratio) * scores
-        right = special.log_softmax(logits, axis=1)[np.arange(len(classes)), classes]
-        return log_ratio**2 - right.sum()
-
-    return _USUAL_TEMPERATURE * float(np.exp(optimize.minimize_scalar(cost, bounds=(-5, 5)).x))
+    return calibration.HeldOut(scores[scored].astype(np.float64), classes[scored], sizes[scored])

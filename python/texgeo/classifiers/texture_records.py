@@ -19,7 +19,7 @@ def record_type(views: int) -> np.dtype[Any]:
     return np.dtype([("grey", np.float32, (views, GREY_SIZE)), ("colour", np.float32, COLOUR_SIZE)])
 
 
-def are_records(X: Any) -> bool:
+def are_records(X: Any, mask: Any) -> bool:
     """Tell what `describe_images` gave from images."""
     if not isinstance(X, np.ndarray | np.void) or X.dtype.names is None:
         return False
@@ -27,6 +27,8 @@ def are_records(X: Any) -> bool:
         len(np.zeros((), X.dtype)["grey"])
     ):
         raise ValueError(f"X has type {X.dtype}; give images, or what describe() returns")
+    if mask is not None:
+        raise ValueError("X is described already; give the mask to describe()")
     return True
 
 
@@ -43,6 +45,12 @@ def read_images(X: Any, mask: Any) -> Iterator[Batch]:
 
 def describe_images(images: list[Batch], warps: list[Warp]) -> Array:
     """Return one record an image. The first warp stands for the image itself."""
+    images = list(images)
+    for i, usable in _core.usable_pixels(joined(images)).items():
+        given = images[i].masks[0]
+        images[i] = Batch(
+            images[i].stacks, [usable.view(bool) & (True if given is None else given)]
+        )
     batch = joined(images)
     records = np.empty(len(images), record_type(len(warps)))
     records["grey"][:, 0] = grey_descriptors(batch)

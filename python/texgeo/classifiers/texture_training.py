@@ -29,7 +29,7 @@ class Gathered(NamedTuple):
 
 def gather(X: Any, y: Iterable[Any], mask: Any, warps: list[Warp]) -> Gathered:
     """Describe the images ``X``, or take their records, with the copies that each one gets."""
-    described = are_records(X)
+    described = are_records(X, mask)
     if described and X["grey"].shape[1:] != (len(warps), GREY_SIZE):
         raise ValueError(
             "X lacks the copies that these invariances need; fit to images, or to what this "

@@ -2,28 +2,20 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import product
-from typing import Any, NamedTuple, TypeAlias, TypedDict
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from texgeo import _core
-from texgeo.arrays.images import Array, Batch
+from texgeo.arrays.images import Array, Batch, as_image
+from texgeo.arrays.lazy import is_lazy
+from texgeo.transformers.pixel_scale import PixelScale
 
 CELL = _core.CELL_SIDE
 _TILE = 768
+_SAMPLE_SIDE = 64
 
 Window: TypeAlias = tuple[slice, slice]
-
-
-class PixelScale(TypedDict):
-    """What the training images say about pixel values."""
-
-    centre: float
-    spread: float
-    white: float
-    """The usual largest value of their type."""
-    bands: int
-    """The number of colours or spectral bands; 0 for grey."""
 
 
 class Tile(NamedTuple):
@@ -68,47 +60,26 @@ def describe_cells(
     """
     marks = np.zeros([-(-side // CELL) for side in image.stacks[0].shape[1:3]], np.uint8)
     marks[tile.inner_cells] = wanted
-    bands = min(scale["bands"], _core.MAX_BANDS)
-    cells = _core.local_descriptors(image, scale["centre"], scale["spread"], bands, marks)
+    cells = _core.local_descriptors(image, scale["levels"], marks)
     return cells[tile.inner_cells]
 
 
-def count_bands(channels: int) -> int:
-    """Return how many channels hold colours; an alpha channel does not."""
-    return channels if channels > 4 else 3 if channels > 2 else 0
+def computed(values: Any) -> Any:
+    return values.compute() if is_lazy(values) else values
 
 
-def check_bands(scale: PixelScale, channels: int) -> None:
-    if scale["bands"] not in (0, count_bands(channels)):
-        raise ValueError(
-            f"the image has {count_bands(channels) or 1} band(s), and the segmenter learned from "
-            f"{scale['bands']}; fit it to images like this one"
-        )
+def read_window(image: Any, mask: Any, window: Window) -> Batch:
+    """Read part of anything that is sliced by rows and columns."""
+    return as_image(computed(image[window]), mask=None if mask is None else computed(mask[window]))
 
 
-def white_of(dtype: np.dtype[Any]) -> float:
-    return float(np.iinfo(dtype).max) if dtype.kind in "iu" else 1.0
+def sample_windows(shape: Sequence[int]) -> Iterator[Window]:
+    """Yield a few small windows that are spread over an image, or cover a small one."""
 
+    def cut(size: int) -> list[slice]:
+        if size <= 4 * _SAMPLE_SIDE:
+            return [slice(0, size)]
+        starts = ((size - _SAMPLE_SIDE) * k // 8 for k in (1, 3, 5, 7))
+        return [slice(start, start + _SAMPLE_SIDE) for start in starts]
 
-def match_scale(scale: PixelScale, image: Batch) -> PixelScale:
-    """Return the scale for ``image``, which may have another type than the training images.
-
-    Changing the type either keeps the values, or stretches them to the new type's range. The two
-    differ by 255 or more, so the size of the values tells which was done.
-    """
-    pixels = image.stacks[0]
-    check_bands(scale, pixels.shape[-1])
-    white = white_of(pixels.dtype)
-    stretch = white / scale["white"]
-    if 1 / 4 < stretch < 4:
-        return scale
-    size = max(map(abs, _core.value_range(image)))
-    usual = abs(scale["centre"]) + 2 * scale["spread"]
-    if (size > usual * stretch**0.5) != (stretch > 1):
-        return scale
-    return PixelScale(
-        centre=scale["centre"] * stretch,
-        spread=scale["spread"] * stretch,
-        white=white,
-        bands=scale["bands"],
-    )
+    return product(cut(shape[0]), cut(shape[1]))

@@ -28,7 +28,7 @@ class Warp(NamedTuple):
 
 def plan_copies(invariances: Iterable[str] | str | None) -> list[Warp]:
     """Return the copies to make of each image, after the image itself."""
-    given = [invariances] if isinstance(invariances, str) else invariances or ()
+    given = [invariances] if isinstance(invariances, str | int | float) else invariances or ()
     names = {choice("an invariance", name, INVARIANCES) for name in given}
     # Crops show how one texture varies from place to place, even with one image a class.
     warps = [Warp(), Warp(corner=1), Warp(corner=-1)]
@@ -40,6 +40,7 @@ def plan_copies(invariances: Iterable[str] | str | None) -> list[Warp]:
         # second half carries the mirroring, and the angles between carry the zooms.
         step = 360 / _ANGLES
         warps += [Warp(mirror and 2 * k >= _ANGLES, k * step) for k in range(1, _ANGLES)]
+        warps += [Warp(True)] if mirror else []
         if zooms:
             warps += [
                 Warp(mirror and k % 4 > 1, (k + 0.5) * step, zooms[(k + 2 * k // _ANGLES) % 2])
