@@ -180,3 +180,13 @@ def test_mistakes_get_one_message(shell, line, code, message):
     assert message in outcome.err
     assert outcome.err.lower().count("error: ") == 1
     assert outcome.out == ""
+
+
+def test_one_class_trains_a_novelty_detector(shell):
+    Path("good").mkdir()
+    Path("photos/brick").rename("good/brick")
+    assert "1 class from" in shell("train good -o good.texgeo").err
+    rows = shell("predict good.texgeo new/brick-14.png new/grass-14.png").rows
+    assert float(rows[0]["novelty"]) < float(rows[1]["novelty"])
+    assert "use the method texture" in shell("train good -m ggd -o other.texgeo", code=1).err
+    assert "at least two" in shell("evaluate good", code=1).err

@@ -57,7 +57,7 @@ def test_tables_as_spreadsheets_save_them(folder, content):
         (CLEAN + "007/a b.png,8", "both '007' and '8'"),
         (CLEAN + "007/a b.png,", "label is empty"),
         (CLEAN + "007/a b.png,red,dark", "more cells"),
-        ("path,label\n007/a b.png,007", "at least two"),
+        ("path,label\n", "lists no image"),
     ],
 )
 def test_faulty_tables_name_the_cause(folder, content, message):

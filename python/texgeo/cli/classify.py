@@ -11,7 +11,7 @@ from typer import Argument, Option
 import texgeo
 from texgeo.cli import options
 from texgeo.cli.terminal import Failures, check_table, emit, note, progress_bars
-from texgeo.evaluation.methods import DESCRIPTORS, METHODS
+from texgeo.evaluation.methods import DESCRIPTORS, METHODS, check_parameters
 from texgeo.files.atomic import check_output
 from texgeo.files.tables import Row
 
@@ -45,7 +45,8 @@ def train(
             dataset, method, parameters=parameters, tile=tile, seed=seed, progress=progress
         )
     texgeo.save(model, output)
-    note(f"wrote {output}: {len(model.classes_)} classes from {len(dataset.paths)} files")
+    classes = "1 class" if len(model.classes_) == 1 else f"{len(model.classes_)} classes"
+    note(f"wrote {output}: {classes} from {len(dataset.paths)} files")
 
 
 @commands.command(
@@ -101,6 +102,7 @@ def features(
         return
     if tile or descriptor != "haralick" or len(sources) > 1 or sources[0].is_dir():
         raise typer.BadParameter("--regions takes one image, and no --tile or --descriptor")
+    check_parameters(parameters, ("features", "levels", "offsets", "value_range"), "--regions")
     check_table(output, form, [*sources, regions])
     rows = texgeo.describe_regions(sources[0], regions, band=band, preview=preview, **parameters)
     emit(rows, output, form)

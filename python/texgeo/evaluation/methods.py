@@ -1,9 +1,9 @@
 """The classifiers and descriptors that have a name at the command line."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any
 
-import texgeo
+import texgeo  # Its names load on use, so that `texgeo --help` can list these without scikit-learn.
 
 
 def _pipeline(*steps: Any) -> Any:
@@ -59,9 +59,13 @@ def make_estimators(
             if isinstance(step, ImageTransformer) and not step._learns():
                 step.transform([])  # Refuses a bad parameter now, or each file would be blamed.
         estimators[name] = estimator
-    if unknown := sorted(set(parameters) - accepted):
+    check_parameters(parameters, accepted, ", ".join(map(str, choices)))
+    return estimators
+
+
+def check_parameters(names: Iterable[str], accepted: Collection[str], owner: str) -> None:
+    if unknown := sorted(set(names) - set(accepted)):
         raise ValueError(
-            f"{unknown[0]!r} is not a parameter of {', '.join(choices)}; "
+            f"{unknown[0]!r} is not a parameter of {owner}; "
             f"choose from {', '.join(sorted(accepted))}"
         )
-    return estimators

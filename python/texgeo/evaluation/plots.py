@@ -11,8 +11,8 @@ from matplotlib.patches import Ellipse
 from numpy.typing import ArrayLike
 from sklearn.decomposition import PCA
 
-import texgeo
 from texgeo.evaluation.curves import LearningCurve
+from texgeo.transformers.tangent_space import TangentSpace
 
 _MOST_NAMES = 60
 
@@ -66,7 +66,7 @@ def plot_class_spread(descriptions: ArrayLike, labels: ArrayLike, ax: Axes | Non
     ax = _axes(ax)
     vectors = np.asarray(descriptions)
     if vectors.dtype.names:
-        vectors = texgeo.TangentSpace().fit_transform(vectors)
+        vectors = TangentSpace().fit_transform(vectors)
     with np.errstate(invalid="ignore"):  # Equal samples have no share of variance to explain.
         points = PCA(2, random_state=0).fit_transform(vectors.reshape(len(vectors), -1))
     classes, codes = np.unique(np.asarray(labels), return_inverse=True)

@@ -39,6 +39,11 @@ def train(
     dataset = read_dataset(data, file_classes=tile is not None)
     if hasattr(model, "describe"):
         return _fit_to_stream(model, dataset, read_samples(dataset.paths, tile, progress))
+    if len(set(dataset.labels)) < 2:
+        raise ValueError(
+            "the images are all of one class; give at least two, or use the method texture, "
+            "which scores novelty against one"
+        )
     fix_range(model, dataset.paths, progress)
     descriptions = Descriptions([model])
     labels = []

@@ -73,8 +73,8 @@ def read_dataset(source: PathLike | Dataset, *, file_classes: bool = False) -> D
         raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), str(source))
     labels = _read_folder(source, file_classes) if source.is_dir() else _read_table(source)
     classes = set(labels.values())
-    if len(classes) < 2:
-        raise ValueError(f"{source} holds {len(classes)} class(es); at least two are needed")
+    if not classes:
+        raise ValueError(f"{source} lists no image; add a row for each below the header")
     if len({name.casefold() for name in classes}) < len(classes):
         warnings.warn(
             f"{source}: labels that differ only in case are separate classes", stacklevel=2

@@ -70,6 +70,8 @@ def evaluate(
         methods = {name: name for name in ([methods] if isinstance(methods, str) else methods)}
     estimators = make_estimators(methods, METHODS, parameters, seed)
     dataset = read_dataset(data, file_classes=tile is not None)
+    if len(set(dataset.labels)) < 2:
+        raise ValueError("the images are all of one class; at least two are needed for a score")
     if tile is None:
         Splitter(dataset.labels).check_sizes(train_sizes)
 

@@ -12,8 +12,9 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 
-import texgeo
+import texgeo  # A file may name any public estimator, and only those it names are loaded.
 from texgeo.arrays.images import Array
+from texgeo.arrays.runtime import __version__
 from texgeo.files.atomic import PathLike, atomic_output
 
 FORMAT = 1
@@ -25,7 +26,7 @@ def save(estimator: Any, path: PathLike) -> None:
     if not isinstance(estimator, BaseEstimator):
         raise TypeError(f"save takes an estimator and then a path, not {type(estimator).__name__}")
     arrays: list[Array] = []
-    document = {"format": FORMAT, "texgeo": texgeo.__version__, "model": _encode(estimator, arrays)}
+    document = {"format": FORMAT, "texgeo": __version__, "model": _encode(estimator, arrays)}
     with atomic_output(path) as draft, zipfile.ZipFile(draft, "w") as archive:
         # A bare ZipInfo has a fixed date, so that equal models give equal files.
         archive.writestr(zipfile.ZipInfo(_DOCUMENT), json.dumps(document, allow_nan=False))

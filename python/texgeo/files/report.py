@@ -10,9 +10,9 @@ import jinja2
 import numpy as np
 from matplotlib.figure import Figure
 
-import texgeo
 from texgeo.arrays.chunks import chunks
 from texgeo.arrays.images import Array
+from texgeo.arrays.runtime import __version__
 from texgeo.evaluation.curves import LearningCurve, summarize_curves
 from texgeo.evaluation.patches import apply_gain
 from texgeo.evaluation.plots import plot_class_spread, plot_confusion, plot_learning_curves
@@ -20,6 +20,7 @@ from texgeo.files.atomic import PathLike, atomic_output, check_output
 from texgeo.files.evaluate import Evaluation
 from texgeo.files.figures import render_figure, render_thumbnail
 from texgeo.files.images import read_image
+from texgeo.transformers.wavelets import WaveletSIRV
 
 REPORT_SUFFIXES = (".html", ".htm")
 _MISTAKES = 12
@@ -46,7 +47,7 @@ def write_report(evaluation: Evaluation, path: PathLike) -> None:
         evaluation=evaluation,
         first=first,
         files=len(files),
-        version=texgeo.__version__,
+        version=__version__,
         scores=summarize_curves(evaluation.curves),
         curves=_figure(partial(plot_learning_curves, evaluation.curves), (6.5, 4.2)),
         spread=_spread(evaluation, first),
@@ -77,7 +78,7 @@ def _spread(evaluation: Evaluation, curve: LearningCurve) -> str:
     members = (np.flatnonzero(curve.truth == code) for code in range(len(curve.classes)))
     samples = np.concatenate([own[:: -(-len(own) // _SPREAD_SAMPLES)] for own in members])
     images = chunks(map(np.ma.copy, _reread(evaluation, samples)), lambda image: image)
-    signatures = np.concatenate([texgeo.WaveletSIRV().transform(chunk) for chunk in images])
+    signatures = np.concatenate([WaveletSIRV().transform(chunk) for chunk in images])
     labels = curve.classes[curve.truth[samples]]
     return _figure(partial(plot_class_spread, signatures, labels), (9, 6))
 
