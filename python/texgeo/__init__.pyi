@@ -35,8 +35,8 @@ from .files.evaluate import Evaluation as Evaluation
 from .files.evaluate import evaluate as evaluate
 from .files.example import write_example_data as write_example_data
 from .files.images import read_image as read_image
-from .files.images import read_labels as read_labels
 from .files.images import write_image as write_image
+from .files.labels import read_labels as read_labels
 from .files.maps import describe_regions as describe_regions
 from .files.maps import map_raster as map_raster
 from .files.maps import segment_raster as segment_raster

@@ -3,6 +3,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from PIL import Image
 
 import texgeo
 from texgeo.files import rasters
@@ -27,6 +28,28 @@ def test_segment_learns_from_strokes_and_its_model_repeats_it(shell):
     assert "does not label whole images" in shell("predict cover.texgeo new", code=1).err
 
 
+def test_colour_strokes_give_a_picture_in_their_colours(shell):
+    palette = np.uint8([[0, 0, 0], [255, 0, 0], [0, 128, 0], [0, 0, 255]])
+    strokes = Image.fromarray(palette[texgeo.read_labels("strokes.png")])
+    strokes.rotate(2, Image.Resampling.BICUBIC).save("soft.png")
+    line = "segment mosaic.png --strokes soft.png -o labels.png --preview preview.png"
+    assert "3 classes" in shell(line).err
+    truth = palette[texgeo.read_labels("regions.png")]
+    assert (texgeo.read_image("labels.png")[..., :3] == truth).all(axis=-1).mean() > 0.9
+    assert (texgeo.read_image("preview.png")[..., :3] == palette[2]).all(axis=-1).mean() > 0.1
+    shell("segment mosaic.png --strokes soft.png -o labels.tif")
+    assert_array_equal(texgeo.read_labels("labels.tif"), texgeo.read_labels("labels.png"))
+    rows = shell("features mosaic.png --regions labels.png").rows
+    assert [row["label"] for row in rows] == ["#0000ff", "#008000", "#ff0000"]
+
+
+def test_a_failed_run_keeps_the_old_model(shell):
+    shell("train photos -m ggd -o classifier.texgeo")
+    Path("old.texgeo").write_text("old")
+    shell("segment mosaic.png --model classifier.texgeo -o a.npy --save-model old.texgeo", code=1)
+    assert Path("old.texgeo").read_text() == "old"
+
+
 def test_features_of_regions(shell):
     rows = shell("features mosaic.png --regions regions.png --set levels=8").rows
     image, regions = texgeo.read_image("mosaic.png"), texgeo.read_labels("regions.png")
@@ -47,7 +70,12 @@ def test_features_of_regions(shell):
         ("segment new/brick-14.png --strokes strokes.png -o labels.tif", 1, "full size"),
         ("segment mosaic.png --strokes strokes.png -o a.png --preview a.png", 1, "two outputs"),
         ("features new --regions regions.png", 2, "one image"),
-        ("features mosaic.png --regions regions.png --set depth=2", 1, "depth"),
+        (
+            "features mosaic.png --regions regions.png --set depth=2",
+            1,
+            "'depth' is not a parameter",
+        ),
+        ("features mosaic.png --regions regions.png --set preview=1", 1, "choose from features"),
     ],
 )
 def test_mistakes_get_a_message(shell, line, code, message):

@@ -121,17 +121,12 @@ def test_thumbnails_and_damaged_metadata_are_passed_over(tmp_path, colour):
     assert read_image(tmp_path / "b.jpg").shape == colour.shape
 
 
-def test_painted_labels(tmp_path):
-    painted = np.array([[[9, 9, 9, 0], [255, 0, 0, 255], [0, 0, 255, 255]]], np.uint8)
-    Image.fromarray(painted).save(tmp_path / "a.png")
-    assert read_labels(tmp_path / "a.png").tolist() == [[0, 2, 1]]
-    Image.fromarray(np.array([[0, 7, 200]], np.uint8)).convert("RGB").save(tmp_path / "b.png")
-    assert read_labels(tmp_path / "b.png").tolist() == [[0, 7, 200]]
-    Image.fromarray(np.uint8([[[255] * 3, [255, 0, 0], [0, 0, 255]]])).save(tmp_path / "white.png")
-    assert read_labels(tmp_path / "white.png").tolist() == [[0, 2, 1]]
-    np.save(tmp_path / "c.npy", [[0.5, 1]])
-    with pytest.raises(ValueError, match="whole numbers"):
-        read_labels(tmp_path / "c.npy")
+@pytest.mark.parametrize("dtype", ["u1", "u2"])
+def test_one_grey_can_be_transparent(tmp_path, dtype):
+    Image.fromarray(np.array([[0, 7, 200]], dtype)).save(tmp_path / "a.png", transparency=7)
+    top = np.iinfo(dtype).max
+    assert read_image(tmp_path / "a.png").tolist() == [[[0, top], [7, 0], [200, top]]]
+    assert read_labels(tmp_path / "a.png").tolist() == [[0, 0, 200]]
 
 
 @pytest.mark.parametrize("suffix", [".png", ".jpg", ".tif", ".bmp", ".ppm", ".webp", ".npy"])

@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import texgeo
 from texgeo.files import rasters
+from texgeo.files.images import read_bands
 
 rasterio = pytest.importorskip("rasterio")
 GRID = {"crs": "EPSG:32631", "transform": rasterio.Affine(10, 0, 5e5, 0, -10, 4e6)}
@@ -92,6 +93,68 @@ def test_segmenting_by_windows_gives_the_whole_result(scene):
     assert names == ("class 1", "class 2", "class 3")
     assert_allclose(shares[~scene.mask], whole.predict_proba(scene)[~scene.mask], atol=1e-4)
     assert np.isnan(shares[scene.mask]).all()
+
+
+@pytest.mark.parametrize(
+    ("count", "dtype", "profile"),
+    [(count, "i2", {"nodata": NODATA}) for count in (2, 3, 4, 6)]
+    + [(4, "u1", {"photometric": "RGB", "nodata": 0})],
+)
+def test_segmenting_uses_every_band(example, rng, count, dtype, profile):
+    mosaic, truth = (texgeo.read_image(example / f"{name}.png") for name in ("mosaic", "regions"))
+    bands = np.array([*rng.integers(126, 130, (count - 1, 512, 512)), mosaic | 1], dtype)
+    bands[:, :20] = profile["nodata"]
+    write_geotiff("bands.tif", *bands, **profile)
+    segmenter = texgeo.train_segmenter("bands.tif", example / "strokes.png")
+    texgeo.segment_raster(segmenter, "bands.tif", "labels.npy")
+    labels = np.load("labels.npy")
+    assert not labels[:20].any() and labels[20:].all()
+    assert np.mean(labels[20:] == truth[20:]) > 0.8
+
+
+@pytest.mark.parametrize("gap", ["none", "nodata", "alpha", "mask"])
+@pytest.mark.parametrize("dtype", ["u1", "u2"])
+@pytest.mark.parametrize("count", range(1, 7))
+def test_whole_files_read_as_their_windows_do(rng, count, dtype, gap):
+    bands = rng.integers(0, 3, (count + (gap == "alpha"), 9, 11)).astype(dtype)
+    layout = {"height": 9, "width": 11, "count": len(bands), "dtype": bands.dtype}
+    layout["photometric"] = "RGB" if count > 2 else "MINISBLACK"
+    with rasterio.open(
+        "a.tif", "w", nodata=0 if gap == "nodata" else None, **layout, **GRID
+    ) as out:
+        if gap == "alpha":
+            out.colorinterp = [*out.colorinterp[:-1], rasterio.enums.ColorInterp.alpha]
+        out.write(bands)
+        if gap == "mask":
+            out.write_mask(bands[0] > 0)
+    for band in (None, count):
+        with rasters.open_raster("a.tif", band, together=True) as raster:
+            whole = read_bands("a.tif", band, together=True)
+            assert raster.shape == whole.shape
+            assert raster[:, :].tolist() == whole.tolist()
+    assert np.ma.is_masked(whole) == (gap != "none")
+    assert_array_equal(np.asarray(whole), bands[count - 1])
+
+
+@pytest.mark.parametrize("geo_extra", [True, False])
+def test_a_map_drops_no_band_silently(monkeypatch, geo_extra):
+    if not geo_extra:
+        monkeypatch.setattr(rasters, "find_spec", lambda name: None)
+    tifffile.imwrite("a.tif", np.ones((9, 9, 4), np.uint8), photometric="rgb", extrasamples=[0])
+    with pytest.raises(ValueError, match="4 bands; choose one"):
+        texgeo.map_raster("a.tif", "map.tif")
+
+
+@pytest.mark.parametrize("names", [(-1, 2**41, 3), (-1, 200, 3), (70_000, 1, 2)])
+def test_wide_labels_stay_integers(example, names):
+    np.save("strokes.npy", np.array([0, *names])[texgeo.read_labels(example / "strokes.png")])
+    segmenter = texgeo.train_segmenter(example / "mosaic.png", "strokes.npy")
+    with pytest.raises(ValueError, match="cannot hold"):
+        texgeo.segment_raster(segmenter, example / "mosaic.png", "a.png", probabilities="p.npy")
+    assert not Path("p.npy").exists()
+    texgeo.segment_raster(segmenter, example / "mosaic.png", "a.npy")
+    labels = np.load("a.npy")
+    assert labels.dtype.kind in "iu" and np.unique(labels).tolist() == sorted(names)
 
 
 def test_regions_of_a_band(scene):

@@ -104,8 +104,6 @@ def segment(
         segmenter = texgeo.load(model)
     elif strokes:
         segmenter = texgeo.train_segmenter(source, strokes, band=band)
-    if save_model:
-        texgeo.save(segmenter, save_model)
     with progress_bars() as progress:
         texgeo.segment_raster(
             segmenter,
@@ -117,4 +115,6 @@ def segment(
             scheduler=scheduler,
             progress=progress,
         )
+    if save_model:
+        texgeo.save(segmenter, save_model)
     note(f"wrote {output}: {len(segmenter.classes_)} classes")

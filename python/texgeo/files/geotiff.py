@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import rasterio
@@ -14,10 +14,11 @@ from rasterio.errors import NotGeoreferencedWarning, RasterioIOError
 from rasterio.windows import Window as RasterioWindow
 
 from texgeo.arrays.images import Array
+from texgeo.arrays.maps import as_labels
 from texgeo.files.atomic import PathLike, atomic_output
-from texgeo.files.images import as_labels, check_band, naming
-
-Window: TypeAlias = tuple[slice, slice]
+from texgeo.files.decoders import naming
+from texgeo.files.images import mask_pixels, raster_bands
+from texgeo.transformers.cells import Window
 
 MAX_SIDE = 500_000
 _CACHE_BYTES = 2**28
@@ -25,31 +26,30 @@ _RGB = (ColorInterp.red, ColorInterp.green, ColorInterp.blue)
 
 
 class GeoTiff:
-    """One band of a TIFF, or its colours, read when sliced. Nodata pixels come masked."""
+    """The bands of a TIFF that `raster_bands` chooses, read when sliced, with nodata masked."""
 
-    def __init__(self, dataset: Any, band: int | None, labels: bool) -> None:
+    def __init__(self, dataset: Any, band: int | None, labels: bool, together: bool) -> None:
         self.dataset, self._labels = dataset, labels
         if max(dataset.shape) > MAX_SIDE:
             raise ValueError(f"a side of {max(dataset.shape):,} is over the limit of {MAX_SIDE:,}")
         if dataset.dtypes[0].startswith("complex"):
             raise ValueError("its values are complex; save their magnitude")
         kinds = dataset.colorinterp
-        if band is not None:
-            check_band(band, dataset.count)
-            self._bands = [band]
-        elif all(colour in kinds for colour in _RGB):
-            self._bands = [kinds.index(colour) + 1 for colour in _RGB]
-        elif dataset.count - kinds.count(ColorInterp.alpha) == 1:
-            self._bands = [1]
-        else:
-            raise ValueError(f"it has {dataset.count} bands; choose one with --band")
-        first = self._bands[0]
-        self._masked = dataset.mask_flag_enums[first - 1] != [MaskFlags.all_valid]
+        data = [number for number, kind in enumerate(kinds, 1) if kind != ColorInterp.alpha]
+        self._alpha = kinds.index(ColorInterp.alpha) + 1 if len(data) < len(kinds) else None
+        if band is None and len(data) == 3 and all(colour in kinds for colour in _RGB):
+            data = [kinds.index(colour) + 1 for colour in _RGB]
         self._palette = None
-        if kinds[first - 1] == ColorInterp.palette and not labels:
-            self._palette = np.array([*dataset.colormap(first).values()], np.uint8)[:, :3]
-        colour = len(self._bands) == 3 or self._palette is not None
-        self.shape: tuple[int, ...] = (*dataset.shape, 3) if colour else dataset.shape
+        if kinds[0] == ColorInterp.palette and len(data) == 1 and not labels:
+            colours = np.array([*dataset.colormap(1).values()], np.uint8)
+            self._palette = colours[:, raster_bands(3, band, together)]
+            self._bands, count = data, self._palette.shape[1]
+        else:
+            self._bands = [data[index] for index in raster_bands(len(data), band, together)]
+            count = len(self._bands)
+        flags = dataset.mask_flag_enums[self._bands[0] - 1]
+        self._masked = not {MaskFlags.all_valid, MaskFlags.alpha} & set(flags)
+        self.shape: tuple[int, ...] = (*dataset.shape, count) if count > 1 else dataset.shape
         self.ndim = len(self.shape)
 
     def __getitem__(self, window: Window) -> Array:
@@ -58,15 +58,15 @@ class GeoTiff:
         )
         where = RasterioWindow.from_slices(rows, columns)
         with naming(self.dataset.name):
-            bands = self.dataset.read(self._bands, window=where)
-            pixels = np.moveaxis(bands, 0, -1) if len(bands) == 3 else bands[0]
+            pixels = np.moveaxis(self.dataset.read(self._bands, window=where), 0, -1)
             if self._palette is not None:
-                pixels = self._palette[pixels]
+                pixels = self._palette[pixels[..., 0]]
             if self._masked:
-                missing = ~self.dataset.read_masks(self._bands, window=where).any(axis=0)
-                pixels = np.ma.masked_array(pixels)
-                pixels[missing] = np.ma.masked
-            return as_labels(pixels) if self._labels else pixels
+                valid = np.moveaxis(self.dataset.read_masks(self._bands, window=where), 0, -1)
+                pixels = np.ma.masked_array(pixels, np.broadcast_to(valid == 0, pixels.shape))
+            opacity = self.dataset.read(self._alpha, window=where) if self._alpha else None
+            pixels = mask_pixels(pixels, opacity)
+            return as_labels(pixels, "the image") if self._labels else pixels
 
     def check_aligned(self, other: "GeoTiff") -> None:
         """Refuse a raster that is georeferenced to another grid."""
@@ -115,13 +115,15 @@ class GeoTiff:
 
 
 @contextmanager
-def open_geotiff(path: PathLike, band: int | None, labels: bool) -> Iterator[GeoTiff]:
+def open_geotiff(
+    path: PathLike, band: int | None, labels: bool, together: bool
+) -> Iterator[GeoTiff]:
     with rasterio.Env(GDAL_CACHEMAX=_CACHE_BYTES):
         with naming(path):
             dataset = _open(path, "r")
         with dataset:
             with naming(path):
-                raster = GeoTiff(dataset, band, labels)
+                raster = GeoTiff(dataset, band, labels, together)
             yield raster
 
 

@@ -1,36 +1,20 @@
-"""Reads and writes one image file.
+"""Reads and writes one image file."""
 
-OpenCV decodes photographs, since it keeps 16-bit colour; tifffile decodes TIFF, since it keeps
-any sample type and number of bands.
-"""
-
-import io
-import struct
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
 
-import cv2
 import numpy as np
 import tifffile
 from PIL import Image
-from PIL.PngImagePlugin import PngImageFile
-from tifffile import EXTRASAMPLE, PHOTOMETRIC
 
-from texgeo.arrays.images import Array, as_numbers
+from texgeo.arrays.images import Array
 from texgeo.files.atomic import PathLike, atomic_output
+from texgeo.files.colours import are_colours, fits_picture, to_picture
+from texgeo.files.decoders import TIFF_SUFFIXES, decode, naming
 
-MAX_VALUES = 2**30
-TIFF_SUFFIXES = (".tif", ".tiff")
 IMAGE_SUFFIXES = frozenset(
     {".png", ".jpg", ".jpeg", ".jfif", ".bmp", ".pbm", ".pgm", ".ppm", ".pnm", ".webp", ".gif"}
     | {".jp2", ".avif", ".npy", *TIFF_SUFFIXES}
 )
-_EXIF_ORIENTATION = 274
-_MAX_COLOURS = 255
-_EXTREME_FLOAT = np.float32(3.4e38).item()
-_TO_RGB = {3: cv2.COLOR_BGR2RGB, 4: cv2.COLOR_BGRA2RGBA}
 
 
 def read_image(path: PathLike, *, band: int | None = None) -> Array:
@@ -41,49 +25,63 @@ def read_image(path: PathLike, *, band: int | None = None) -> Array:
     A file that cannot be decoded raises a ValueError that names it.
     """
     with naming(path):
-        pixels, alpha = _decode(path, indices=False)
-        bands = pixels.shape[2] - alpha if pixels.ndim == 3 else 1
-        if band is not None:
-            check_band(band, bands)
-            chosen = np.atleast_3d(pixels)[..., band - 1]
-            return np.ma.masked_where(pixels[..., -1] == 0, chosen) if alpha else chosen
-        if alpha and bands not in (1, 3):
-            return np.ma.masked_where(pixels[..., -1] == 0, pixels[..., :-1].mean(axis=-1))
+        pixels, alpha = decode(path)
+        count = pixels.shape[2] - alpha if pixels.ndim == 3 else 1
+        understood = count in (1, 3) or (count > 4 and not alpha)
+        if understood and band is None and not np.ma.isMaskedArray(pixels):
+            return pixels
+        pixels = _select(pixels, alpha, choose_bands(count, band))
         # The array functions would take the last of 2 or 4 bands for alpha.
-        return pixels.mean(axis=-1) if bands in (2, 4) else pixels
+        return pixels.mean(axis=-1) if band is None and count in (2, 4) else pixels
 
 
-def read_labels(path: PathLike) -> Array:
-    """Return the ``(h, w)`` integers of a label image; transparent and nodata pixels are 0.
-
-    Grey values and palette indices are the labels. Other colours count from 1 in RGB order,
-    with black as 0, or white if nothing is black or transparent.
-    """
+def read_bands(path: PathLike, band: int | None, together: bool) -> Array:
+    """Return what a `GeoTiff` would, from a file of any format. See `raster_bands`."""
     with naming(path):
-        if Path(path).suffix.lower() in (".jpg", ".jpeg", ".jfif"):
-            raise ValueError("JPEG blurs labels; save the label image as PNG or TIFF")
-        pixels, alpha = _decode(path, indices=True)
-        pixels = as_labels(np.atleast_3d(pixels))
-        if alpha:
-            pixels = pixels[..., :-1] * (pixels[..., -1:] != 0)
-        if (pixels == pixels[..., :1]).all():
-            return pixels[..., 0]
-        painted = pixels.any(axis=-1)
-        if painted.all():  # Nothing is black or transparent, so any canvas is white.
-            painted = (pixels != np.iinfo(pixels.dtype).max).any(axis=-1)
-        colours, numbers = np.unique(pixels[painted], axis=0, return_inverse=True)
-        if len(colours) > _MAX_COLOURS:
-            raise ValueError(
-                f"{len(colours)} colours are too many for labels (at most {_MAX_COLOURS}); paint "
-                "with a hard pencil on an empty layer, or save grey values"
-            )
-        labels = np.zeros(painted.shape, np.uint8)
-        labels[painted] = numbers.ravel() + 1
-        return labels
+        pixels, alpha = decode(path)
+        count = np.atleast_3d(pixels).shape[2] - alpha
+        return _select(pixels, alpha, raster_bands(count, band, together))
+
+
+def choose_bands(count: int, band: int | None) -> list[int]:
+    """Return the index of ``band``, which counts from 1, or by default of all bands."""
+    if band is None:
+        return list(range(count))
+    if not 1 <= band <= count:
+        raise ValueError(f"there is no band {band}; choose one from 1 to {count}")
+    return [band - 1]
+
+
+def raster_bands(count: int, band: int | None, together: bool) -> list[int]:
+    """Return the bands to read for a job that takes them ``together``, or else as one grey."""
+    chosen = choose_bands(count, band)
+    if not together and len(chosen) not in (1, 3):
+        raise ValueError(f"it has {count} bands; choose one with --band")
+    # The last of 2 or 4 bands is repeated, or the array functions would take it for alpha.
+    return chosen + chosen[-1:] if len(chosen) in (2, 4) else chosen
+
+
+def mask_pixels(bands: Array, opacity: Array | None) -> Array:
+    """Mask whole pixels of ``(h, w, bands)`` values, and drop the axis of a single band.
+
+    A pixel is left out if it is transparent, or if any band is masked. With 8 bits all must be,
+    since their nodata value is also that of a dark or saturated channel.
+    """
+    if np.ma.isMaskedArray(bands) or opacity is not None:
+        masks = np.ma.getmaskarray(bands)
+        missing = np.asarray(masks.all(axis=-1) if bands.dtype == np.uint8 else masks.any(axis=-1))
+        if opacity is not None:
+            missing |= np.asarray(opacity) == 0
+        bands = np.ma.masked_array(np.asarray(bands), missing[..., None].repeat(bands.shape[2], 2))
+    return bands if bands.shape[2] > 1 else bands[..., 0]
 
 
 def write_image(path: PathLike, pixels: Array) -> None:
-    """Write ``(h, w)`` or ``(h, w, bands)`` values exactly, as TIFF, ``.npy`` or grey PNG."""
+    """Write ``(h, w)`` or ``(h, w, bands)`` values exactly, as TIFF, ``.npy`` or PNG.
+
+    PNG takes greys, or labels that stand for colours, which it shows as those colours.
+    """
+    check_writable(path, pixels)
     suffix = Path(path).suffix.lower()
     with atomic_output(path) as draft, draft.open("wb") as file:
         if suffix == ".npy":
@@ -91,169 +89,25 @@ def write_image(path: PathLike, pixels: Array) -> None:
         elif suffix in TIFF_SUFFIXES:
             planes = "contig" if pixels.ndim == 3 else None
             tifffile.imwrite(file, pixels, photometric="minisblack", planarconfig=planes)
-        elif suffix == ".png" and pixels.ndim == 2 and pixels.dtype in (np.uint8, np.uint16):
+        elif pixels.dtype in (np.uint8, np.uint16):
             Image.fromarray(pixels).save(file, "PNG")
         else:
-            raise ValueError(f"{path} cannot hold these {pixels.dtype} values; use .tif or .npy")
+            picture = to_picture(pixels) if are_colours(pixels) else pixels.astype(np.uint8)
+            Image.fromarray(picture).save(file, "PNG")
 
 
-def as_labels(pixels: Array) -> Array:
-    """Return ``pixels`` as integers, with 0 where they are masked or NaN."""
-    pixels = np.ma.filled(pixels, 0)
-    if pixels.dtype.kind != "f":
-        return pixels
-    pixels = np.nan_to_num(pixels, nan=0)
-    if (pixels % 1).any() or (abs(pixels) > 2**53).any():
-        raise ValueError("labels must be whole numbers; resample them by nearest neighbour")
-    return pixels.astype(np.int64)
-
-
-def main_page(tiff: tifffile.TiffFile) -> Any:
-    """Return the image of a TIFF, passing over thumbnails, overviews and masks."""
-    every: Any = tiff.pages
-    pages = (page for page in every if not (page.is_reduced or page.is_mask))
-    page = next(pages, tiff.pages.first)
-    if page.imagedepth > 1 or any(other.shape == page.shape for other in pages):
-        raise ValueError("the file holds a stack of images; save one image a file")
-    return page
-
-
-def check_size(values: int) -> None:
-    if values > MAX_VALUES:
-        raise ValueError(
-            f"{values:,} values are over the limit of {MAX_VALUES:,} for an image held whole; "
-            "with the geo extra, `texgeo map` and `texgeo segment` go from TIFF to TIFF by windows"
-        )
-
-
-def check_band(band: int, bands: int) -> None:
-    if not 1 <= band <= bands:
-        raise ValueError(f"there is no band {band}; choose one from 1 to {bands}")
-
-
-@contextmanager
-def naming(path: PathLike) -> Iterator[None]:
-    """Turn whatever a decoder raises on a damaged file into a ValueError that names the file."""
-    try:
-        yield
-    except Exception as error:
-        if isinstance(error, OSError) and error.filename:
-            raise
-        cause = error if type(error) is ValueError else f"the file is damaged ({error})"
-        raise ValueError(f"{path}: {cause}") from error
-
-
-def _decode(path: PathLike, *, indices: bool) -> tuple[Array, bool]:
-    """Return the pixels, and whether their last channel is alpha."""
-    path = path if isinstance(path, Path) else Path(path)  # A copy would be parsed again.
-    if path.stat().st_size == 0:
-        raise ValueError("the file is empty; replace or remove it")
-    suffix = path.suffix.lower()
-    if suffix in TIFF_SUFFIXES:
-        pixels, alpha = _decode_tiff(path, indices)
-    else:
-        if suffix == ".npy":
-            pixels = _decode_array(path)
-        else:
-            pixels = _decode_indices(path) if indices else _decode_photograph(path)
-        alpha = pixels.ndim == 3 and pixels.shape[2] in (2, 4)
-    if pixels.ndim not in (2, 3) or pixels.size == 0 or pixels.dtype.kind not in "biuf":
-        raise ValueError(
-            f"{pixels.dtype} values of shape {pixels.shape} are not an image; "
-            "save real numbers as (h, w) or (h, w, channels)"
-        )
-    return (pixels if np.ma.isMaskedArray(pixels) else as_numbers(pixels, "image")), alpha
-
-
-def _decode_array(path: Path) -> Array:
-    pixels = np.lib.format.open_memmap(path, mode="r")
-    if pixels.ndim == 3:
-        height, width, channels = pixels.shape
-        if height != width and channels > max(4, min(height, width) - 1):
-            raise ValueError(
-                f"the shape {pixels.shape} looks like a stack, or channels first; "
-                "save one image as (h, w, channels), or its bands as TIFF"
-            )
-    return np.array(pixels)
-
-
-def _decode_photograph(path: Path) -> Array:
-    with io.FileIO(path) as file:
-        encoded = np.frombuffer(file.readall(), np.uint8)
-    try:
-        pixels, kinds, metadata = cv2.imdecodeWithMetadata(encoded, cv2.IMREAD_UNCHANGED)
-    except cv2.error as error:
-        raise ValueError(
-            f"the header is damaged, or claims more than the limit of {MAX_VALUES:,} pixels"
-        ) from error
-    if pixels is None:
-        raise ValueError("the file is truncated or not an image; replace or remove it")
-    if pixels.ndim == 3 and pixels.shape[2] in _TO_RGB:
-        pixels = cv2.cvtColor(pixels, _TO_RGB[pixels.shape[2]])
-    for kind, block in zip(kinds, metadata, strict=True):
-        if kind == cv2.IMAGE_METADATA_EXIF:
-            exif = Image.Exif()
-            with suppress(SyntaxError, struct.error):  # Viewers ignore metadata that is damaged.
-                exif.load(block.tobytes())
-            pixels = _upright(pixels, exif.get(_EXIF_ORIENTATION, 1))
-    return pixels
-
-
-def _decode_indices(path: Path) -> Array:
-    # `Image.open` has a size limit of its own, below that of the strokes on a large scene.
-    with (PngImageFile if path.suffix.lower() == ".png" else Image.open)(path) as image:
-        check_size(image.width * image.height)
-        if image.mode not in ("P", "1"):
-            return _decode_photograph(path)
-        indices = np.asarray(image, np.uint8)
-        if "transparency" in image.info:
-            indices = indices * (np.asarray(image.convert("RGBA"))[..., 3] != 0)
-        return _upright(indices, image.getexif().get(_EXIF_ORIENTATION, 1))
-
-
-def _decode_tiff(path: Path, indices: bool) -> tuple[Array, bool]:
-    with tifffile.TiffFile(path) as tiff:
-        page = main_page(tiff)
-        check_size(page.size)
-        pixels = as_numbers(page.asarray(maxworkers=1), "the image")
-        if page.axes[0] == "S":
-            pixels = np.moveaxis(pixels, 0, -1)
-        missing: Any = _is_nodata(pixels, page) if "GDAL_NODATA" in page.tags else None
-        if not indices:
-            pixels = _tiff_colours(pixels, page)
-        if missing is not None:
-            missing = np.atleast_3d(missing).all(axis=-1, keepdims=True)
-            missing = np.broadcast_to(missing, np.atleast_3d(pixels).shape)
-            pixels = np.ma.masked_array(pixels, missing.reshape(pixels.shape).copy())
-        alpha = bool(page.extrasamples) and page.extrasamples[-1] != EXTRASAMPLE.UNSPECIFIED
-        return _upright(pixels, page.tags.valueof("Orientation", 1)), alpha
-
-
-def _is_nodata(pixels: Array, page: Any) -> Array:
-    """tifffile reads the usual nodata of floats, the type's extreme in a few digits, as 0."""
-    nodata = float(page.tags["GDAL_NODATA"].value)
-    return abs(pixels) >= _EXTREME_FLOAT if abs(nodata) >= _EXTREME_FLOAT else pixels == nodata
-
-
-def _tiff_colours(pixels: Array, page: Any) -> Array:
-    """Turn palette indices, inks and inverted greys into light."""
-    if page.photometric in (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.RGB) or (
-        page.photometric == PHOTOMETRIC.YCBCR and page.compression == tifffile.COMPRESSION.JPEG
+def check_writable(path: PathLike, pixels: Array) -> None:
+    """Refuse a format that cannot hold values such as ``pixels``."""
+    suffix = Path(path).suffix.lower()
+    if suffix not in (".npy", *TIFF_SUFFIXES) and not (
+        suffix == ".png"
+        and pixels.ndim == 2
+        and (pixels.dtype in (np.uint8, np.uint16) or fits_picture(pixels))
     ):
-        return pixels
-    white = 1 if pixels.dtype.kind == "f" else 2**page.bitspersample - 1
-    if page.photometric == PHOTOMETRIC.PALETTE and pixels.ndim == 2:
-        return (page.colormap.T >> (8 if page.colormap.max() > 255 else 0)).astype("u1")[pixels]
-    if page.photometric == PHOTOMETRIC.MINISWHITE and not page.extrasamples:
-        return white - pixels
-    if page.photometric == PHOTOMETRIC.SEPARATED and page.samplesperpixel == 4:
-        return ((white - pixels[..., :3]) * (1 - pixels[..., 3:] / white)).astype(pixels.dtype)
-    raise ValueError(f"the colour space {page.photometric!r} is not read; save it as RGB or grey")
+        raise ValueError(f"{path} cannot hold these {pixels.dtype} values; use .tif or .npy")
 
 
-def _upright(pixels: Array, orientation: int) -> Array:
-    """Apply an EXIF orientation."""
-    if orientation in (5, 6, 7, 8):
-        pixels = pixels.swapaxes(0, 1)
-    rows, columns = (-1 if orientation in flips else 1 for flips in ((3, 4, 7, 8), (2, 3, 6, 7)))
-    return pixels[::rows, ::columns]
+def _select(pixels: Array, alpha: bool, bands: list[int]) -> Array:
+    layers = pixels if pixels.ndim == 3 else pixels[..., None]
+    chosen = layers if bands == list(range(layers.shape[2])) else layers[..., bands]
+    return mask_pixels(chosen, layers[..., -1] if alpha else None)

@@ -9,13 +9,14 @@ from typing import Any
 import numpy as np
 from numpy.lib.recfunctions import structured_to_unstructured
 
-import texgeo
-from texgeo.arrays.images import Array
+from texgeo.arrays.images import Array, valid_pixels
 from texgeo.arrays.maps import haralick_map, haralick_regions
 from texgeo.arrays.pairing import DIRECTIONS, usable_range
 from texgeo.evaluation.progress import Progress, silent
 from texgeo.files.atomic import PathLike, check_distinct, check_output
-from texgeo.files.images import check_size, naming
+from texgeo.files.colours import label_names
+from texgeo.files.decoders import check_size, naming
+from texgeo.files.images import check_writable
 from texgeo.files.preview import Preview
 from texgeo.files.rasters import (
     RASTER_SUFFIXES,
@@ -28,6 +29,8 @@ from texgeo.files.rasters import (
 )
 from texgeo.files.scales import value_range
 from texgeo.files.tables import Row
+
+_LABEL_TYPES = ("u1", "u2", "i2", "u4", "i4", "i8", "u8")
 
 
 def map_raster(
@@ -71,9 +74,14 @@ def map_raster(
 
 def train_segmenter(source: PathLike, strokes: PathLike, *, band: int | None = None) -> Any:
     """Return a `TextureSegmenter` fitted to an image file and a label image of strokes on it."""
-    with open_raster(source, band) as raster, open_raster(strokes, labels=True) as labels:
+    from texgeo.classifiers.segmenter import TextureSegmenter
+
+    with (
+        open_raster(source, band, together=True) as raster,
+        open_raster(strokes, labels=True) as labels,
+    ):
         check_same_grid(raster, labels, strokes)
-        return texgeo.TextureSegmenter().fit(raster, labels)
+        return TextureSegmenter().fit(raster, labels)
 
 
 def segment_raster(
@@ -91,7 +99,9 @@ def segment_raster(
 
     ``probabilities`` names a second output, with one float32 band a class.
     """
-    if not isinstance(segmenter, texgeo.TextureSegmenter):
+    from texgeo.classifiers.segmenter import TextureSegmenter
+
+    if not isinstance(segmenter, TextureSegmenter):
         raise ValueError(
             f"the model is a {type(segmenter).__name__}, which does not label pixels; "
             "use one from `texgeo segment --save-model`"
@@ -100,13 +110,16 @@ def segment_raster(
         raise ValueError("the segmenter is not fitted; give it strokes first")
     check_segment_outputs([source], output, probabilities, preview)
     classes = segmenter.classes_
-    dtype = np.result_type(*map(np.min_scalar_type, (classes.min(), classes.max())))
+    dtype = next(
+        np.dtype(code) for code in _LABEL_TYPES if np.array_equal(classes.astype(code), classes)
+    )
+    check_writable(output, classes.astype(dtype)[None])
     with ExitStack() as stack:
-        raster = stack.enter_context(open_raster(source, band))
+        raster = stack.enter_context(open_raster(source, band, together=True))
         client = stack.enter_context(connect(scheduler))
         writers = [stack.enter_context(create_raster(output, raster, dtype, ["label"]))]
         if probabilities:
-            names = [f"class {label}" for label in classes]
+            names = [f"class {label}" for label in label_names(classes)]
             shares = create_raster(probabilities, raster, np.dtype(np.float32), names)
             writers.append(stack.enter_context(shares))
         # Larger windows spend less on the wide halo, but probabilities would fill memory.
@@ -147,7 +160,8 @@ def describe_regions(
 ) -> list[Row]:
     """Return the ``path``, ``label`` and Haralick features of each region of a label image.
 
-    ``options`` go to `haralick_regions`. Both files are read whole.
+    ``options`` go to `haralick_regions`. Both files are read whole. The label of a colour is
+    given as ``#rrggbb``.
     """
     if preview:
         check_output(preview, [source, regions], [".png"])
@@ -166,15 +180,15 @@ def describe_regions(
         values = structured_to_unstructured(records[list(names[1:])])
         picture.values[shown > 0] = values[np.searchsorted(records["label"], shown[shown > 0])]
         picture.save(preview)
-    return [{"path": str(source), **dict(zip(names, row, strict=True))} for row in records.tolist()]
+    return [
+        {"path": str(source), **dict(zip(names, row, strict=True)), "label": label}
+        for row, label in zip(records.tolist(), label_names(records["label"]), strict=True)
+    ]
 
 
 def _map_block(options: dict[str, Any], pixels: Array) -> tuple[Array]:
     values = structured_to_unstructured(haralick_map(pixels, **options)).astype(np.float32)
-    channels = np.ma.masked_invalid(np.ma.atleast_3d(pixels), copy=False)
-    values[np.ma.getmaskarray(channels).any(axis=-1)] = np.nan
-    if channels.shape[2] in (2, 4):
-        values[channels.data[..., -1] == 0] = np.nan
+    values[~valid_pixels(pixels)] = np.nan
     return (values,)
 
 

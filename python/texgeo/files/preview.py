@@ -6,7 +6,8 @@ import numpy as np
 
 from texgeo.arrays.images import Array
 from texgeo.files.atomic import PathLike, atomic_output
-from texgeo.files.rasters import Window
+from texgeo.files.colours import are_colours, label_names, to_picture
+from texgeo.transformers.cells import Window
 
 _SIDE = 600
 
@@ -28,7 +29,7 @@ class Preview:
         ]
 
     def save(self, path: PathLike, classes: Array | None = None) -> None:
-        """Draw a panel a band; with ``classes``, in a colour for each."""
+        """Draw a panel a band; with ``classes``, in a colour for each: its own, if it has one."""
         from matplotlib import colormaps
         from matplotlib.colors import ListedColormap
         from matplotlib.figure import Figure
@@ -52,13 +53,17 @@ class Preview:
                 values = np.ma.masked_where(values == 0, np.searchsorted(classes, values))
                 low, high = -0.5, len(classes) - 0.5
                 colours = colormaps["turbo"].resampled(len(classes) + 2)
-                colours = ListedColormap(colours(range(1, len(classes) + 1)))
+                colours = ListedColormap(
+                    to_picture(classes) / 255
+                    if are_colours(classes)
+                    else colours(range(1, len(classes) + 1))
+                )
             extent = (0, self._shape[1], self._shape[0], 0)
             picture = ax.imshow(
                 values, colours, vmin=low, vmax=high, extent=extent, interpolation="nearest"
             )
             bar = figure.colorbar(picture, ax=ax, shrink=0.8)
             if classes is not None and len(classes) <= 30:
-                bar.set_ticks(range(len(classes)), labels=list(map(str, classes)))
+                bar.set_ticks(range(len(classes)), labels=list(map(str, label_names(classes))))
         with atomic_output(path) as draft:
             draft.write_bytes(render_figure(figure, dpi=100))

@@ -16,17 +16,11 @@ from tifffile import PHOTOMETRIC
 from texgeo.arrays.images import Array
 from texgeo.arrays.lazy import run_serially
 from texgeo.files.atomic import PathLike
-from texgeo.files.images import (
-    TIFF_SUFFIXES,
-    check_size,
-    main_page,
-    naming,
-    read_image,
-    read_labels,
-    write_image,
-)
+from texgeo.files.decoders import TIFF_SUFFIXES, check_size, main_page, naming
+from texgeo.files.images import read_bands, read_image, write_image
+from texgeo.files.labels import read_labels
+from texgeo.transformers.cells import Window
 
-Window: TypeAlias = tuple[slice, slice]
 Blocks: TypeAlias = tuple[Array, ...]
 """A window of each output."""
 Raster: TypeAlias = Any
@@ -34,18 +28,28 @@ Raster: TypeAlias = Any
 
 RASTER_SUFFIXES = (*TIFF_SUFFIXES, ".npy")
 WINDOW_SIDE = 1024
+_LARGEST_PAINTING = 2**27
 
 
 @contextmanager
-def open_raster(path: PathLike, band: int | None = None, labels: bool = False) -> Iterator[Raster]:
-    """Open a TIFF for reading by windows if rasterio is installed; read other files whole."""
+def open_raster(
+    path: PathLike, band: int | None = None, *, labels: bool = False, together: bool = False
+) -> Iterator[Raster]:
+    """Open a TIFF for reading by windows if rasterio is installed; read other files whole.
+
+    With ``together``, a TIFF may have any number of bands.
+    """
     if _goes_by_windows(Path(path), labels):
         from texgeo.files.geotiff import open_geotiff
 
-        with open_geotiff(path, band, labels) as raster:
+        with open_geotiff(path, band, labels, together) as raster:
             yield raster
+    elif labels:
+        yield read_labels(path)
+    elif Path(path).suffix.lower() in TIFF_SUFFIXES:
+        yield read_bands(path, band, together)
     else:
-        yield read_labels(path) if labels else read_image(path, band=band)
+        yield read_image(path, band=band)
 
 
 def _goes_by_windows(path: Path, labels: bool) -> bool:
@@ -60,7 +64,10 @@ def _goes_by_windows(path: Path, labels: bool) -> bool:
             or page.index != 0
         )
         georeferenced = any(tag in page.tags for tag in (33922, 34264, 34735))
-    if labels and page.samplesperpixel > 1:
+    # Paint is read whole, to find its canvas and its soft edges.
+    if labels and (
+        page.samplesperpixel > 1 or (not georeferenced and page.size <= _LARGEST_PAINTING)
+    ):
         return False
     if georeferenced and not find_spec("rasterio"):
         raise ModuleNotFoundError(f"{path} is a GeoTIFF; install texgeo[geo] to keep its position")

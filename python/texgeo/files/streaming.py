@@ -11,7 +11,8 @@ from texgeo.arrays.images import Array
 from texgeo.arrays.runtime import get_config
 from texgeo.evaluation.patches import cut_tiles
 from texgeo.evaluation.progress import Progress
-from texgeo.files.images import naming, read_image
+from texgeo.files.decoders import naming
+from texgeo.files.images import read_image
 
 T = TypeVar("T")
 OnError: TypeAlias = Callable[[Exception], None] | None
