@@ -137,6 +137,15 @@ def test_a_thin_border_class_stays(read, border):
     assert_array_equal(read(regions.astype(np.uint8)), regions)
 
 
+@pytest.mark.parametrize(("mode", "fill"), [("L", 255), ("RGB", "red")])
+def test_strokes_left_on_their_picture_are_refused(read, example, mode, fill):
+    with Image.open(example / "mosaic.png") as mosaic:
+        picture = mosaic.convert(mode)
+    ImageDraw.Draw(picture).line(LINES[0], fill, 9)
+    with pytest.raises(ValueError, match="without the picture"):
+        read(picture)
+
+
 def test_what_is_no_label_image_is_refused(read, tmp_path, rng):
     np.save(tmp_path / "a.npy", [[0.5, 1]])
     with pytest.raises(ValueError, match="whole numbers"):

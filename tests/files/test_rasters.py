@@ -157,6 +157,22 @@ def test_wide_labels_stay_integers(example, names):
     assert labels.dtype.kind in "iu" and np.unique(labels).tolist() == sorted(names)
 
 
+def test_all_windows_are_read_at_one_scale(example):
+    segmenter = texgeo.train_segmenter(example / "mosaic.png", example / "strokes.png")
+    mosaic = texgeo.read_image(example / "mosaic.png")
+    deep = np.hstack([mosaic.astype(np.uint16) * 257, np.tile(mosaic, 2)[:, :700]])[:300]
+    write_geotiff("deep.tif", deep)
+    texgeo.segment_raster(segmenter, "deep.tif", "labels.npy")
+    assert_array_equal(np.load("labels.npy"), segmenter.predict(deep))
+
+
+def test_an_unsuitable_raster_is_refused_before_any_output(scene):
+    segmenter = texgeo.train_segmenter("scene.tif", "strokes.tif")
+    with pytest.raises(ValueError, match=r"^scene\.tif: the image has 1 band"):
+        texgeo.segment_raster(segmenter, "scene.tif", "labels.tif", band=2)
+    assert {path.name for path in Path().iterdir()} == {"scene.tif", "strokes.tif"}
+
+
 def test_regions_of_a_band(scene):
     rows = texgeo.describe_regions("scene.tif", "strokes.tif", band=2, preview="regions.png")
     records = texgeo.haralick_regions(scene, texgeo.read_labels("strokes.tif"))

@@ -54,11 +54,11 @@ def harden(labels: Array, shades: Array) -> None:
     rim, blends = _rim_and_blends(shades)
     if np.count_nonzero(blends) < _FEWEST_BLENDS:
         return
+    blots = _soft_blots(labels, shades, rim, blends)
+    if blots and rim.mean() > 1 / 2:
+        raise ValueError("it looks like a picture; save the strokes without the picture under them")
     by_blend = _grown(blends, _NEAR[:3, :3])
-    found = [
-        (blot, _paints(blot, blot.share(by_blend) < 1 / 2))
-        for blot in _soft_blots(labels, shades, rim, blends)
-    ]
+    found = [(blot, _paints(blot, blot.share(by_blend) < 1 / 2)) for blot in blots]
     # Exact paints come first, and then the strongest.
     known = {paint.label: paint for _, paints in found for paint in paints}.values()
     ranked = sorted(known, key=lambda paint: (not paint.exact, -_length(paint.shade)))

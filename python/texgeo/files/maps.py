@@ -116,6 +116,10 @@ def segment_raster(
     check_writable(output, classes.astype(dtype)[None])
     with ExitStack() as stack:
         raster = stack.enter_context(open_raster(source, band, together=True))
+        try:
+            segmenter = segmenter.adapted_to(raster)
+        except ValueError as error:
+            raise ValueError(f"{source}: {str(error).removeprefix(f'{source}: ')}") from error
         client = stack.enter_context(connect(scheduler))
         writers = [stack.enter_context(create_raster(output, raster, dtype, ["label"]))]
         if probabilities:
