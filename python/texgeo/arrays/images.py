@@ -90,16 +90,6 @@ def as_batch(images: Images, *, mask: Any = None, volumes: bool = False) -> Batc
     return Batch([stack], [valid], volumes)
 
 
-def valid_pixels(image: Any) -> Array:
-    """Mark the pixels of one image that the core reads: unmasked, finite and not transparent."""
-    batch = as_image(image)
-    pixels, mask = batch.stacks[0][0], batch.masks[0]
-    valid = np.asarray(np.isfinite(pixels).all(axis=-1))
-    if pixels.shape[-1] in (2, 4):
-        valid &= pixels[..., -1] != 0
-    return valid if mask is None else valid & mask.reshape(valid.shape)
-
-
 def _is_pillow(value: Any) -> bool:
     return hasattr(value, "getbands")
 

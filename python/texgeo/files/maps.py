@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.lib.recfunctions import structured_to_unstructured
 
-from texgeo.arrays.images import Array, valid_pixels
+from texgeo import _core
+from texgeo.arrays.images import Array, as_image
 from texgeo.arrays.maps import haralick_map, haralick_regions
 from texgeo.arrays.pairing import DIRECTIONS, usable_range
 from texgeo.evaluation.progress import Progress, silent
@@ -192,7 +193,7 @@ def describe_regions(
 
 def _map_block(options: dict[str, Any], pixels: Array) -> tuple[Array]:
     values = structured_to_unstructured(haralick_map(pixels, **options)).astype(np.float32)
-    values[~valid_pixels(pixels)] = np.nan
+    values[_core.valid_pixels(as_image(pixels)) == 0] = np.nan
     return (values,)
 
 
