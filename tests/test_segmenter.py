@@ -98,6 +98,11 @@ def test_images_in_other_units_or_layouts_are_refused(model):
         clone(model).fit([np.dstack([IMAGE] * count) for count in (6, 7)], [STROKES] * 2)
 
 
+def test_texture_may_lie_in_blue_alone():
+    image = np.dstack([texture(IMAGE.shape, 1, 1), texture(IMAGE.shape, 2, 1), IMAGE])
+    assert (TextureSegmenter().fit(image, STROKES).predict(image) == TRUTH).mean() > 0.93
+
+
 def test_each_band_has_its_own_units():
     truth = np.repeat([1, 2], 40) * np.ones((40, 1), int)
     bands = [5000 + 10 * texture((40, 80), seed) for seed in range(5)]

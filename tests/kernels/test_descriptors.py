@@ -39,7 +39,7 @@ def test_local_descriptors(shape):
     image = np.dstack([texture((70, 131), c)[: shape[0], : shape[1]] for c in range(3)])
     ours = _core.local_descriptors(as_image(image), np.tile([120, 40], (4, 1)), EVERY_CELL)
     scaled = (image - 120) / 40
-    expected = oracle.local_descriptors(scaled @ [0.299, 0.587, 0.114], scaled.transpose(2, 0, 1))
+    expected = oracle.local_descriptors(scaled.mean(axis=2), scaled.transpose(2, 0, 1))
     assert_allclose(ours, expected, atol=5e-3)
 
 

@@ -30,18 +30,34 @@ struct Cell {
   Index row, col;
 };
 
-// Outliers are clipped, so that they swamp nothing beyond their own windows.
+// Outliers are clipped here, so that they swamp nothing beyond their own windows.
+constexpr double clip = 1e3;
+
 Plane<float> read_scaled(const Image& image, ValueScale scale) {
   Plane<float> plane(image.rows, image.cols);
   const auto convert = [&](const double* grey, Index first, Index count) {
     for (Index i = 0; i < count; ++i) {
       const double value = (grey[i] - scale.centre) / scale.spread;
-      plane.values[first + i] = static_cast<float>(std::clamp(value, -1e3, 1e3));
+      plane.values[first + i] = static_cast<float>(std::clamp(value, -clip, clip));
     }
     return pixel_kernels().summarize(grey, count).count;
   };
   plane.has_gaps = reduce_blocks(image, convert, std::plus()) < pixel_count(image);
   return plane;
+}
+
+// Replaces luma by the plain mean. Blue has little weight in luma, but may be a stain or a spectral
+// band that holds all of the texture.
+void average_colours(std::span<const Plane<float>> bands, std::span<const ValueScale> scales,
+                     Plane<float>& grey) {
+  const auto [centre, spread] = scales[0];
+  for (Index i = 0; i < grey.rows * grey.cols; ++i) {
+    if (std::isnan(grey.values[i])) continue;
+    double sum = 0;
+    for (Index b = 0; b < 3; ++b)
+      sum += bands[b].values[i] * scales[1 + b].spread + (scales[1 + b].centre - centre);
+    grey.values[i] = static_cast<float>(std::clamp(sum / 3 / spread, -clip, clip));
+  }
 }
 
 // Gives gaps the mean of their neighbours, ring by ring. Unlike fill_gaps, this reads nothing far
@@ -200,7 +216,6 @@ void local_descriptors(const Image& image, std::span<const ValueScale> scales,
   require(wanted.empty() || std::ssize(wanted) == rows * cols, "give one mark a cell");
 
   Plane<float> grey = read_scaled(image, scales[0]);
-  grow_into_gaps(grey);
   std::vector<Plane<float>> planes;
   for (Index b = 0; b < bands; ++b) {
     const Index channel = image.channels > 4 ? b * image.channels / bands : b;
@@ -209,6 +224,8 @@ void local_descriptors(const Image& image, std::span<const ValueScale> scales,
     std::replace_if(
         values, values + pixel_count(image), [](float value) { return std::isnan(value); }, 0.F);
   }
+  if (bands == 3) average_colours(planes, scales, grey);
+  grow_into_gaps(grey);
 
   const Index across = ceil_div(cols, block_cols);
   parallel_for(ceil_div(rows, block_rows) * across, 2e6, [&](Index i) {
