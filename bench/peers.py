@@ -1,7 +1,7 @@
 """What the classifier and the segmenter are compared with."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -38,17 +38,16 @@ class ShrunkDiscriminant:
 
 
 @cache
-def _resnet() -> Any:
+def _network(name: str) -> Any:
     import torch
-    from transformers import ResNetModel
+    from transformers import AutoModel
 
     torch.set_num_threads(1)
-    model = ResNetModel.from_pretrained("microsoft/resnet-50")
-    return model.eval().to(memory_format=torch.channels_last)
+    return AutoModel.from_pretrained(name).eval().to(memory_format=torch.channels_last)
 
 
-def resnet_features(images: Sequence[np.ndarray], side: int = 112) -> np.ndarray:
-    """Return ResNet-50's pooled features of 8-bit images, resized to ``side``."""
+def network_features(name: str, images: Sequence[np.ndarray], side: int) -> np.ndarray:
+    """Return a pretrained network's pooled features of 8-bit images, resized to ``side``."""
     import torch
 
     mean, deviation = torch.tensor([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]])[..., None, None]
@@ -61,9 +60,15 @@ def resnet_features(images: Sequence[np.ndarray], side: int = 112) -> np.ndarray
     with torch.inference_mode():
         for first in range(0, len(images), 16):
             batch = torch.cat([prepare(image) for image in images[first : first + 16]])
-            pooled = _resnet()(batch.contiguous(memory_format=torch.channels_last)).pooler_output
+            pooled = _network(name)(
+                batch.contiguous(memory_format=torch.channels_last)
+            ).pooler_output
             features.append(pooled.flatten(1).numpy())
     return np.concatenate(features)
+
+
+resnet_features = partial(network_features, "microsoft/resnet-50")
+dino_features = partial(network_features, "facebook/dinov2-small", side=224)
 
 
 def forest_segmentation(image: np.ndarray, strokes: np.ndarray) -> np.ndarray:

@@ -118,6 +118,13 @@ def test_classes_from_several_images():
     assert (model.predict(texture((60, 60), 9, BLURS[7])) == 7).mean() > 0.95
 
 
+def test_a_short_stroke_holds_its_own_against_large_ones():
+    strokes = np.where(TRUTH == 7, 0, TRUTH)
+    strokes[40, 35:75] = 7
+    labels = TextureSegmenter().fit(IMAGE, strokes).predict(NEW)
+    assert min((labels[label == NEW_TRUTH] == label).mean() for label in BLURS) > 0.85
+
+
 def test_a_class_may_have_two_looks():
     model = TextureSegmenter().fit(IMAGE, np.where(STROKES == 200, 7, STROKES))
     assert (model.predict(NEW) == np.minimum(NEW_TRUTH, 7)).mean() > 0.93

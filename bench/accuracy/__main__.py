@@ -10,7 +10,7 @@ parser = argparse.ArgumentParser(description="Measures accuracy on public textur
 parser.add_argument("data", type=Path, help="holds vistex40, kth-tips, sipi-rotated, sipi-mosaic")
 parser.add_argument("--table", action="append", choices=TABLES, help="default: all")
 parser.add_argument("--runs", type=int, default=20, help="random splits")
-parser.add_argument("--network", action="store_true", help="add ResNet-50 (extra: network)")
+parser.add_argument("--network", action="store_true", help="add networks (extra: network)")
 options = parser.parse_args()
 
 sets = Sets(options.data, options.runs, options.network)

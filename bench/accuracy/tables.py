@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 from bench.accuracy.sets import Sets, grey, load, records, tiles
-from bench.peers import ShrunkDiscriminant, forest_segmentation, resnet_features
+from bench.peers import ShrunkDiscriminant, dino_features, forest_segmentation, resnet_features
 from sklearn.metrics import cohen_kappa_score, roc_auc_score
 from threadpoolctl import threadpool_limits
 
@@ -23,7 +23,7 @@ TASKS = [
     ("KTH-TIPS", 40),
 ]
 OFFSETS = [(d * row, d * col) for d in (1, 2, 4) for row, col in ((0, 1), (1, 1), (1, 0), (1, -1))]
-SHRINKAGES = [(0.002, 1e-9), (0.03, 1e-9), (0.2, 1e-3), (0.5, 0.5)]
+SHRINKAGES = [(0.002, 1e-9), (0.03, 1e-9), (0.2, 1e-3), (0.2, 3)]
 FEW = [task for task in TASKS if task[1] == 5]
 
 
@@ -59,7 +59,8 @@ def peers(sets: Sets) -> Table:
         "binary patterns": lambda images: np.sqrt(texgeo.LocalBinaryPatterns().transform(images)),
     }
     if sets.network:
-        describers["ResNet-50 at 224×224"] = partial(resnet_features, side=224)
+        describers["ResNet-50"] = lambda images: np.sqrt(resnet_features(images, 224))
+        describers["DINOv2-small"] = dino_features
     for method, describe in describers.items():
         rows = {name: describe(load(sets.folder, name)[0]) for name in dict(TASKS)}
         # A peer gets whichever shrinkage scores best on the test images.

@@ -25,6 +25,7 @@ from texgeo.transformers.pixel_scale import check_bands, is_same_type, match_sca
 _SETTINGS = Settings(shrinkage=0.2, sharpness=1, landmarks=1024)
 _RIDGE = 0.01
 _TEMPERATURE = 5
+_AMPLE_CELLS, _SCARCITY_POWER = 300, 0.4
 
 
 class TextureSegmenter(BaseEstimator):
@@ -60,6 +61,9 @@ class TextureSegmenter(BaseEstimator):
         counts = np.bincount(classes)
         ridges = _RIDGE * counts[classes] / counts.mean()
         self.model_ = fit_kernel_ridge(vectors, rows, classes, ridges, within, _SETTINGS)
+        # A short stroke shows little of its texture, whose other cells then score low.
+        seen = np.minimum(counts, _AMPLE_CELLS)
+        self.model_["weights"] *= (seen.max() / seen) ** _SCARCITY_POWER
         self.classes_, self.scale_ = names, scale
         self._is_settled = False
         return self
