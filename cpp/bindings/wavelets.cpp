@@ -12,7 +12,7 @@ py::array transform_images(const Views& views, const Transform& transform) {
   const Index size = swt2_size(views.images, transform);
   Array<T> storage(size + static_cast<Index>(line / sizeof(T)));
   T* first = storage.mutable_data();
-  first += -reinterpret_cast<std::uintptr_t>(first) % line / sizeof(T);
+  while (reinterpret_cast<std::uintptr_t>(first) % line != 0) ++first;
   released([&] { swt2(views.images, transform, std::span(first, size)); });
   return Array<T>({views.size(), 3 * transform.levels, views.last.rows, views.last.cols}, first,
                   storage);
