@@ -17,6 +17,8 @@ constexpr std::array window{0.0152F, 0.2188F, 0.532F, 0.2188F, 0.0152F};
 constexpr Index margin = window.size() / 2;  // in cells
 constexpr Index block_rows = 16, block_cols = 28;
 constexpr Index p = 9;
+// Sums in single precision leave errors this large in the logarithms already.
+constexpr double log_tolerance = 2e-4;
 static_assert(cell_reach >= margin * cell_side + 2 * derivative_reach);
 
 // The planes of a patch: the 3×3 neighbourhood, the derivative channels, the bands.
@@ -186,7 +188,7 @@ void describe(Moments& moments, Index bands, float* out) {
         });
       }
     }
-    write_logarithms(matrices.data(), p, count, out + next, size);
+    write_logarithms(matrices.data(), p, count, out + next, size, log_tolerance);
     next += p * (p + 1) / 2;
   }
   for (Index band = first_band; band < planes; ++band, next += 2) {

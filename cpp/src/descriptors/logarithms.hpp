@@ -11,9 +11,11 @@ inline constexpr double least_variance = 1e-4;
 
 /// Writes the upper triangle of the logarithm of each p × p matrix, `step` values apart.
 template <class T>
-void write_logarithms(const double* matrices, Index p, Index count, T* vectors, Index step) {
+void write_logarithms(const double* matrices, Index p, Index count, T* vectors, Index step,
+                      double tolerance = 1e-9) {
   const Buffer<double> logs(count * p * p);
-  apply_spectral({SpectralFunction::log, p, matrices, p * p, count, nullptr, logs.data()});
+  apply_spectral(
+      {SpectralFunction::log, p, matrices, p * p, count, nullptr, logs.data(), tolerance});
   for (Index i = 0; i < count; ++i) {
     T* out = vectors + i * step;
     for (Index row = 0; row < p; ++row) {

@@ -55,9 +55,9 @@ inline Bits<V> factorize(V* m, Index p) {
   return valid;
 }
 
-// Rotates the rows until the cosine between any two is under 1e-9. The pairs with one sum modulo
-// p are disjoint, so their slow square roots overlap.
-inline void orthogonalize(V* m, V* norms, Index p) {
+// Rotates the rows until the cosine between any two is under the tolerance. The pairs with one sum
+// modulo p are disjoint, so their slow square roots overlap.
+inline void orthogonalize(V* m, V* norms, Index p, double tolerance) {
   for (int sweep = 0; sweep < max_sweeps; ++sweep) {
     for (Index i = 0; i < p; ++i) norms[i] = dot(m + i * p, m + i * p, p);
     bool rotated = false;
@@ -71,7 +71,7 @@ inline void orthogonalize(V* m, V* norms, Index p) {
         const Index j = round - i + (round < i ? p : 0);
         if (j <= i) continue;
         const V product = dot(m + i * p, m + j * p, p);
-        const auto active = product * product > 1e-18 * norms[i] * norms[j];
+        const auto active = product * product > tolerance * tolerance * norms[i] * norms[j];
         if (sum(active) == 0) continue;
         const V gap = (norms[j] - norms[i]) / 2, root = sqrt(gap * gap + product * product);
         const V tangent = active ? product / (gap + (gap < 0 ? -root : root)) : V{};
@@ -116,7 +116,7 @@ bool apply_with(const SpectralJob& job, double* scratch) {
       whiten(m, spare, spare + p * p, p);
     }
     if (sum(factorize(m, p)) != -width) return false;
-    orthogonalize(m, spare, p);
+    orthogonalize(m, spare, p, job.tolerance);
 
     for (Index k = 0; k < p; ++k) {
       const V eigenvalue = dot(m + k * p, m + k * p, p);

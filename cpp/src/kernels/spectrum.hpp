@@ -18,6 +18,8 @@ struct SpectralJob {
   const double* const* whitenings;
   /// Receives count × p × p values.
   double* results;
+  /// About the relative error of the results.
+  double tolerance = 1e-9;
 };
 
 constexpr Index spectral_scratch(Index p) { return p * p * 3 * 8; }

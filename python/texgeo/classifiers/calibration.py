@@ -7,7 +7,7 @@ from scipy import optimize, special
 
 from texgeo.arrays.images import Array
 
-_MOST_MARGINS = 999
+_QUANTILES = 199
 
 # What holds where too few images can be held out.
 _USUAL_HANDICAP = 2
@@ -58,20 +58,31 @@ def learn_temperature(scores: Array, classes: Array) -> float:
     return _USUAL_TEMPERATURE * float(np.exp(optimize.minimize_scalar(cost, bounds=(-5, 5)).x))
 
 
-def learn_margins(scores: Array, classes: Array) -> Array:
+def learn_margins(scores: Array, held: HeldOut) -> Array:
     """Return evenly spaced quantiles of the margins, in which each class has equal weight."""
-    if len(classes) == 0:
+    if len(scores) == 0:
         return _USUAL_MARGINS
-    weights = 1 / np.bincount(classes)[classes]
-    count = min(len(classes), _MOST_MARGINS)
-    shares = (np.arange(count) + 0.5) / count
-    return np.quantile(_margins(scores), shares, weights=weights, method="inverted_cdf")
+    # Classes of like size are pooled. A few margins of small classes leave much room below them.
+    sizes = held.sizes.max(axis=0)
+    pools = np.floor(np.log(sizes.max() / sizes) / np.log(4))[held.classes]
+    margins, grid = _margins(scores), np.linspace(0, 1, 4096)
+    below = sum(
+        len(np.unique(held.classes[pools == pool]))
+        * _share_below(grid, np.sort(margins[pools == pool]))
+        for pool in np.unique(pools)
+    )
+    shares = np.linspace(0, len(np.unique(held.classes)), _QUANTILES + 2)[1:-1]
+    return np.interp(shares, below, grid)
 
 
 def novelty(scores: Array, margins: Array) -> Array:
     """Return the share of ``margins`` that are wider than that of each row of ``scores``."""
-    known = np.concatenate([[0], np.clip(margins, 1e-6, 1), [1]])
-    return np.interp(_margins(scores), known, np.linspace(1, 0, len(known)))
+    return 1 - _share_below(_margins(scores), margins)
+
+
+def _share_below(values: Array, margins: Array) -> Array:
+    knots = np.concatenate([[0], np.clip(margins, 1e-6, 1 - 1e-6), [1]])
+    return np.interp(values, knots, np.linspace(0, 1, len(knots)))
 
 
 def _margins(scores: Array) -> Array:

@@ -73,7 +73,8 @@ def fit_kernel_ridge(
     landmarks = vectors[rows[chosen]]
     centre = landmarks.mean(axis=0)
     whitening = _whitening(within, settings.shrinkage)
-    steps = np.diff(landmarks[_shuffled(len(landmarks))], axis=0, append=[centre])
+    shuffled = np.random.RandomState(0).permutation(len(landmarks))  # a stream that never changes
+    steps = np.diff(landmarks[shuffled], axis=0, append=[centre])
     spread = np.sqrt(np.mean(_tame(np.linalg.norm(_core.multiply(steps, whitening), axis=1)) ** 2))
     whitening *= settings.sharpness / spread if spread > 0 else 1
     landmarks = _core.multiply(landmarks - centre, whitening)
@@ -92,12 +93,9 @@ def fit_kernel_ridge(
         for part in blocks(len(rows)):
             trust = ridges[part, None].astype(np.float32) ** -0.5
             kernel = _kernel(model, vectors[rows[part]]) * trust
-            transposed = kernel.T.copy()
-            for band in blocks(len(system)):  # only the triangle that the solver reads
-                system[band, : band.stop] += _core.multiply(
-                    transposed[band], kernel[:, : band.stop]
-                )
-            right += _core.multiply(transposed, targets[classes[part]] * trust)
+            with _blas().limit(limits=1):
+                system += kernel.T @ kernel
+                right += kernel.T @ (targets[classes[part]] * trust)
         system[np.diag_indices_from(system)] += 2e-5 * system.diagonal().max()
     with _blas().limit(limits=1):
         factor = linalg.cho_factor(system.T, overwrite_a=True, check_finite=False)
@@ -123,12 +121,9 @@ def rank_in_class(classes: Array) -> Array:
 
 def evenly_by_class(classes: Array, count: int) -> Array:
     """Return the places of at most ``count`` items, shared equally among the classes."""
-    shuffled = _shuffled(len(classes))
-    return np.sort(shuffled[np.argsort(rank_in_class(classes[shuffled]), kind="stable")[:count]])
-
-
-def _shuffled(count: int) -> Array:
-    return np.random.RandomState(0).permutation(count)  # NumPy never changes this stream
+    # Any start of the golden-ratio sequence covers a class evenly.
+    order = np.argsort(rank_in_class(classes) * 0.6180339887 % 1, kind="stable")
+    return np.sort(order[np.argsort(rank_in_class(classes[order]), kind="stable")[:count]])
 
 
 def _tame(lengths: Array) -> Array:

@@ -22,7 +22,7 @@ from texgeo.classifiers.strokes import read_strokes
 from texgeo.transformers.cells import CELL, crop, describe_cells, read_window, sample_windows, tiles
 from texgeo.transformers.pixel_scale import check_bands, is_same_type, match_scale, valid_values
 
-_SETTINGS = Settings(shrinkage=0.2, sharpness=1, landmarks=1024)
+_SETTINGS = Settings(shrinkage=0.2, sharpness=1, landmarks=640)
 _RIDGE = 0.01
 _TEMPERATURE = 5
 _AMPLE_CELLS, _SCARCITY_POWER = 300, 0.4

@@ -58,7 +58,7 @@ def fit_head(training: Training, rows: Array) -> Head:
     return Head(
         model=model,
         temperature=calibration.learn_temperature(scores, held.classes),
-        margins=calibration.learn_margins(scores, held.classes),
+        margins=calibration.learn_margins(scores, held),
     )
 
 
