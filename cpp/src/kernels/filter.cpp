@@ -13,6 +13,7 @@ void filter_rows(const FilterJob<T> job, Index first_row) {
     const Index col = min(next, job.cols - Lanes);  // the last vector overlaps the one before
     const T* input = job.input + first_row * job.input_stride + col;
     V low[Rows] = {}, high[Rows] = {};
+#pragma GCC unroll 2
     for (Index k = 0; k < job.taps; ++k) {
       const T* tap = input + job.offsets[k];
 #pragma GCC unroll 8

@@ -15,7 +15,7 @@ namespace {
 
 constexpr Index tile_side = 192;
 constexpr Index strip_rows = 16;  // between the two passes, rows stay in the first-level cache
-constexpr Index row_alignment = 16;
+constexpr Index cache_line = 64;
 
 Index wrap(Index index, Index period) {
   return index >= 0 && index < period ? index : (index % period + period) % period;
@@ -59,7 +59,7 @@ struct Patch {
   Patch() = default;
   explicit Patch(const Rect& rect)
       : rect(rect),
-        stride(round_up(rect.cols.size, row_alignment)),
+        stride(round_up(rect.cols.size, cache_line / sizeof(T))),
         values(rect.rows.size * stride) {}
 
   [[nodiscard]] T* at(Index row, Index col) const {
