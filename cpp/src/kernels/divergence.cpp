@@ -157,8 +157,10 @@ Bits<V> invert(V* m, Index dimension) {
   // The factor L, with reciprocals on its diagonal.
 #pragma GCC unroll 9
   for (Index j = 0; j < p; ++j) {
+#pragma GCC unroll 9
     for (Index i = j; i < p; ++i) {
       V value = m[packed(i, j)];
+#pragma GCC unroll 9
       for (Index k = 0; k < j; ++k) value -= m[packed(i, k)] * m[packed(j, k)];
       if (i == j) positive &= (value > 1e-150) & (value < 1e150);
       m[packed(i, j)] = i == j ? 1 / sqrt(value) : value * m[packed(j, j)];
@@ -167,16 +169,20 @@ Bits<V> invert(V* m, Index dimension) {
   // L⁻¹, then L⁻ᵀL⁻¹.
 #pragma GCC unroll 9
   for (Index i = 0; i < p; ++i) {
+#pragma GCC unroll 9
     for (Index j = 0; j < i; ++j) {
       V value{};
+#pragma GCC unroll 9
       for (Index k = j; k < i; ++k) value -= m[packed(i, k)] * m[packed(k, j)];
       m[packed(i, j)] = value * m[packed(i, i)];
     }
   }
 #pragma GCC unroll 9
   for (Index i = 0; i < p; ++i) {
+#pragma GCC unroll 9
     for (Index j = 0; j <= i; ++j) {
       V value{};
+#pragma GCC unroll 9
       for (Index k = i; k < p; ++k) value += m[packed(k, i)] * m[packed(k, j)];
       m[packed(i, j)] = value;
     }
@@ -221,6 +227,7 @@ void add_pairs(Family family, Index p, const double* a, const double* b, const d
   V gaussian[width] = {};
   const Index size = packed(p, 0) * width;
   const double *ours = a + shape_terms * width, *theirs = b + shape_terms * width;
+#pragma GCC unroll 3
   for (Index k = 0; k < size; k += width) {
     const V covariance = load(ours + k), precision = load(ours + size + k);
 #pragma GCC unroll 8
