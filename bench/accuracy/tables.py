@@ -45,9 +45,10 @@ def _time_an_image(function: Any, images: list[np.ndarray]) -> str:
     with threadpool_limits(1):
         function(images[:16])
         start = time.perf_counter()
-        function(images[:256])
+        function(images[:64])
     texgeo.set_num_threads(None)
-    return f"{1e3 * (time.perf_counter() - start) / 256:.2g} ms"
+    milliseconds = 1e3 * (time.perf_counter() - start) / len(images[:64])
+    return f"{milliseconds:.3g} ms"
 
 
 def peers(sets: Sets) -> Table:
