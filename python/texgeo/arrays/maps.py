@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from texgeo import _core
 from texgeo.arrays.arguments import whole_number
 from texgeo.arrays.images import Array, as_image, as_numbers
-from texgeo.arrays.lazy import is_lazy, run_serially
+from texgeo.arrays.lazy import aligned, check_mask_shape, is_lazy, outline, run_serially
 from texgeo.arrays.pairing import (
     DIRECTIONS,
     FEATURES,
@@ -125,18 +125,16 @@ def _map_lazily(
     from dask.graph_manipulation import bind
 
     # Refuse now what the tasks would refuse later.
-    outline = np.broadcast_to(np.zeros((), image.dtype), image.shape)
-    *shape, channels = as_image(outline, volume=pairing.volumes).stacks[0].shape[1:]
+    *shape, channels = as_image(outline(image), volume=pairing.volumes).stacks[0].shape[1:]
     _map(pairing, window, codes, record, np.zeros([min(size, 1) for size in shape]))
-    if mask is not None and np.shape(mask) != tuple(shape):
-        raise ValueError(f"mask has shape {np.shape(mask)}, but the image needs {tuple(shape)}")
+    check_mask_shape(mask, shape)
 
     axes = len(shape)
     extremes = np.zeros(2)
     if pairing.value_range == "image":
         extremes = lazy_range(image.reshape(*shape, channels), mask)
         image = bind(image, extremes)  # reads the chunks again, instead of holding them all
-    arrays = _aligned(image.reshape(*shape, channels), mask)
+    arrays = aligned(image.reshape(*shape, channels), mask)
     depth = {axis: min(window // 2, size) for axis, size in enumerate(shape)}
     blocks = [da.overlap.overlap(array, depth, boundary="none") for array in arrays]
     mapped = da.map_blocks(
@@ -156,19 +154,8 @@ def lazy_range(pixels: Any, mask: Any) -> Any:
 
     shape = (1,) * (pixels.ndim - 1) + (2,)
     task = partial(run_serially, _block_range)
-    ranges = da.map_blocks(task, *_aligned(pixels, mask), chunks=shape, meta=np.empty(shape))
+    ranges = da.map_blocks(task, *aligned(pixels, mask), chunks=shape, meta=np.empty(shape))
     return da.stack([ranges[..., 0].min(), ranges[..., 1].max()]).rechunk(2)
-
-
-def _aligned(pixels: Any, mask: Any) -> list[Any]:
-    """Return the pixels and any mask in matching chunks, each with whole channels."""
-    import dask.array as da
-
-    pixels = pixels.rechunk({pixels.ndim - 1: -1})
-    if mask is None:
-        return [pixels]
-    mask = da.broadcast_to(da.ma.filled(da.asanyarray(mask), False), pixels.shape[:-1])
-    return [pixels, mask.rechunk(pixels.chunks[:-1])[..., None]]
 
 
 def _block_range(pixels: Array, mask: Array | None = None) -> Array:

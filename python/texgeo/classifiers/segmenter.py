@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from texgeo import _core
 from texgeo.arrays.images import Array, as_image
-from texgeo.arrays.lazy import is_lazy, run_serially
+from texgeo.arrays.lazy import aligned, check_mask_shape, is_lazy, outline, run_serially
 from texgeo.classifiers.kernel_ridge import (
     Settings,
     class_scores,
@@ -122,19 +122,14 @@ class TextureSegmenter(BaseEstimator):
     def _segment_lazily(self, image: Any, mask: Any, probabilities: bool) -> Any:
         import dask.array as da
 
-        outline = as_image(np.broadcast_to(np.zeros((), image.dtype), image.shape))
-        *shape, channels = outline.stacks[0].shape[1:]
+        blank = as_image(outline(image)).stacks[0]
+        *shape, channels = blank.shape[1:]
         check_bands(self.scale_, channels)
+        check_mask_shape(mask, shape)
         chunks = [self._chunks(sizes) for sizes in image.chunks[:2]]
-        arrays = [image.reshape(*shape, channels).rechunk((*chunks, -1))]
-        if mask is not None:
-            if np.shape(mask) != tuple(shape):
-                raise ValueError(
-                    f"mask has shape {np.shape(mask)}, but the image needs {tuple(shape)}"
-                )
-            arrays.append(da.asanyarray(mask).rechunk(chunks)[..., None])
+        arrays = aligned(image.reshape(*shape, channels).rechunk((*chunks, -1)), mask)
         # Only another type than the training images' is worth reading the array for now.
-        same = self._is_settled or is_same_type(self.scale_, outline.stacks[0])
+        same = self._is_settled or is_same_type(self.scale_, blank)
         settled = (
             self._settled()
             if same

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from texgeo.arrays.images import Array, Batch, as_image
+from texgeo.arrays.images import Array, as_image
 from texgeo.arrays.maps import as_labels
 from texgeo.classifiers.kernel_ridge import evenly_by_class
-from texgeo.transformers.cells import CELL, Tile, computed, crop, describe_cells, read_window, tiles
+from texgeo.transformers.cells import CELL, Tile, computed, describe_cells, read_window, tiles
 from texgeo.transformers.pixel_scale import PixelScale, learn_scale, match_scale, valid_values
 
 MAX_CLASSES = 255
@@ -29,9 +29,6 @@ class _Source(NamedTuple):
         marks = np.zeros([part.stop - part.start for part in self.tile.cells], bool)
         marks.flat[self.cells] = True
         return marks
-
-    def read(self) -> Batch:
-        return read_window(self.image, self.mask, self.tile.outer)
 
 
 def read_strokes(image: Any, strokes: Any, mask: Any) -> tuple[Array, Array, PixelScale]:
@@ -110,13 +107,14 @@ def _find(image: Any, strokes: Any, mask: Any) -> Iterator[_Source]:
 
 
 def _describe(source: _Source, scale: PixelScale) -> Array:
-    cells = describe_cells(source.read(), scale, source.tile, source.stroked())
+    image = read_window(source.image, source.mask, source.tile.outer)
+    cells = describe_cells(image, scale, source.tile, source.stroked())
     return cells[np.divmod(source.cells, cells.shape[1])]
 
 
 def _sample(source: _Source) -> Array:
     """Return the valid pixels of the stroked cells, as ``(n, bands)``."""
-    image = crop(source.read(), source.tile.inner)
+    image = read_window(source.image, source.mask, source.tile.pixels)
     rows, cols = (np.arange(side) // CELL for side in image.stacks[0].shape[1:3])
     return valid_values(image, source.stroked()[rows][:, cols])
 

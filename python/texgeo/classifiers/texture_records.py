@@ -55,7 +55,7 @@ def describe_images(images: list[Batch], warps: list[Warp]) -> Array:
     records = np.empty(len(images), record_type(len(warps)))
     records["grey"][:, 0] = grey_descriptors(batch)
     records["colour"] = _core.colour_descriptors(batch)
-    if len(warps) > 1 and images:
+    if len(warps) > 1:
         copies = (copy for image in images for copy in make_copies(image, warps[1:]))
         vectors = [grey_descriptors(as_batch(chunk)) for chunk in chunks(copies, lambda copy: copy)]
         records["grey"][:, 1:] = np.concatenate(vectors).reshape(len(images), -1, GREY_SIZE)

@@ -3,13 +3,12 @@
 from functools import partial
 from typing import Any, Self
 
-import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from texgeo.arrays.images import Array, Batch, Images, as_batch
-from texgeo.arrays.lazy import is_lazy, run_serially
+from texgeo.arrays.lazy import is_lazy, outline, run_serially
 
 
 class ImageTransformer(TransformerMixin, BaseEstimator):
@@ -56,14 +55,14 @@ class ImageTransformer(TransformerMixin, BaseEstimator):
     def _transform_lazily(self, images: Any, mask: Any) -> Any:
         import dask.array as da
 
-        outline = self._batch(np.broadcast_to(np.zeros((), images.dtype), images.shape), None)
-        if outline.single:
+        blank = self._batch(outline(images), None)
+        if blank.single:
             return self._transform_lazily(images[None], mask)[0]
-        empty = self._transform(Batch([], [], outline.volumes))
+        empty = self._transform(Batch([], [], blank.volumes))
         axes = list(range(images.ndim))
         inputs = [images, axes]
         if mask is not None:
-            shape = (len(images), *outline.stacks[0].shape[1:-1])
+            shape = (len(images), *blank.stacks[0].shape[1:-1])
             inputs += [da.broadcast_to(mask, shape), axes[: len(shape)]]
         new_axes = dict(enumerate(empty.shape[1:], start=images.ndim))
         return da.blockwise(

@@ -24,9 +24,8 @@ class Tile(NamedTuple):
     pixels: Window
     outer: Window
     cells: Window
-    inner: Window
     inner_cells: Window
-    """The last two are `pixels` and `cells`, counted from the corner of `outer`."""
+    """`cells`, counted from the corner of `outer`."""
 
 
 def tiles(shape: Sequence[int]) -> Iterator[Tile]:
@@ -38,7 +37,7 @@ def tiles(shape: Sequence[int]) -> Iterator[Tile]:
             stop = min(start + _TILE, size)
             outer = slice(max(start - _core.CELL_REACH, 0), min(stop + _core.CELL_REACH, size))
             pixels, inner = slice(start, stop), slice(start - outer.start, stop - outer.start)
-            yield pixels, outer, cells(pixels), inner, cells(inner)
+            yield pixels, outer, cells(pixels), cells(inner)
 
     return (Tile(*zip(*axes, strict=True)) for axes in product(cut(shape[0]), cut(shape[1])))
 

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from texgeo import _core
 from texgeo.arrays.histograms import with_range
 from texgeo.arrays.images import Array, Batch, Images, as_batch
-from texgeo.arrays.lazy import is_lazy
+from texgeo.arrays.lazy import is_lazy, outline
 from texgeo.arrays.maps import lazy_range
 from texgeo.arrays.matrices import cooccurrence
 from texgeo.arrays.pairing import (
@@ -34,7 +34,7 @@ class _PairTransformer(ImageTransformer):
         if not (self._learns() and is_lazy(X)):
             return super().fit(X, y, mask)
         images: Any = X
-        shape = self._batch(np.broadcast_to(np.zeros((), images.dtype), images.shape), None)
+        shape = self._batch(outline(images), None)
         self._keep_range(*lazy_range(images.reshape(shape.stacks[0].shape), mask).compute())
         return self
 

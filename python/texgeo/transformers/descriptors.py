@@ -1,7 +1,5 @@
 """The vectors that the default classifier decides on."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from texgeo import _core
@@ -27,13 +25,7 @@ def _patterns(batch: Batch) -> Array:
     return np.sqrt(_core.binary_patterns(batch, [(1, 8), (2, 16), (3, 24)], False)).reshape(-1, 54)
 
 
-PARTS: dict[str, Callable[[Batch], Array]] = {
-    "derivatives": _core.derivative_descriptors,
-    "sirv": _sirv_tangents,
-    "patterns": _patterns,
-}
-
-
 def grey_descriptors(batch: Batch) -> Array:
     """Return one vector an image, which a change of gain or offset leaves as it is."""
-    return np.concatenate([part(batch) for part in PARTS.values()], axis=1, dtype=np.float32)
+    parts = [_core.derivative_descriptors(batch), _sirv_tangents(batch), _patterns(batch)]
+    return np.concatenate(parts, axis=1, dtype=np.float32)
