@@ -9,24 +9,16 @@ namespace {
 // With the sanitizers on, this finds any read past a buffer.
 TEST(Descriptors, AreFiniteForAnySizeTypeAndMask) {
   std::mt19937 random(0);
-  const auto between = [&](Index low, Index high) {
-    return low + static_cast<Index>(random() % (high - low + 1));
-  };
   for (int attempt = 0; attempt < 40; ++attempt) {
-    const Index rows = between(1, attempt % 9 == 0 ? 140 : 20);
-    const Index cols = between(1, attempt % 9 == 1 ? 140 : 20), channels = between(1, 6);
-    const auto type = static_cast<PixelType>(attempt % 10);
-    const auto width = static_cast<Index>(visit(type, [](auto zero) { return sizeof zero; }));
-    std::vector<std::uint8_t> bytes(rows * cols * channels * width), mask(rows * cols);
-    for (auto& byte : bytes) byte = static_cast<std::uint8_t>(random());
-    for (auto& valid : mask) valid = between(0, 19) >= attempt % 22 ? 1 : 0;
-    std::array image{view(bytes.data(), rows, cols, channels)};
-    image[0].type = type;
-    if (attempt % 3 == 0) image[0].mask = mask.data();
+    const Index rows = between(random, 1, attempt % 9 == 0 ? 140 : 20);
+    const Index cols = between(random, 1, attempt % 9 == 1 ? 140 : 20),
+                channels = between(random, 1, 6);
+    const RandomImage sample(random, attempt, rows, cols, channels, attempt % 22);
+    const auto& image = sample.image;
     SCOPED_TRACE(attempt);
     EXPECT_TRUE(all_finite(derivative_descriptors(image)));
     const auto usable = usable_pixels(image)[0];
-    EXPECT_TRUE(usable.empty() || usable.size() == mask.size());
+    EXPECT_TRUE(usable.empty() || usable.size() == sample.mask.size());
     const auto colour = colour_descriptors(image);
     EXPECT_TRUE(all_finite(colour) || std::isnan(colour[0]));
 

@@ -11,27 +11,20 @@ namespace {
 // With the sanitizers on, this finds any read past a buffer.
 TEST(Signatures, AreFiniteForAnySizeTypeAndMask) {
   std::mt19937 random(0);
-  const auto between = [&](Index low, Index high) {
-    return low + static_cast<Index>(random() % (high - low + 1));
-  };
   for (int attempt = 0; attempt < 60; ++attempt) {
-    const Neighborhood neighborhood{between(1, 4), between(1, 4)};
-    const Index rows = between(4, attempt % 20 == 0 ? 260 : 30);
-    const Index cols = between(4, attempt % 20 == 1 ? 260 : 30), channels = between(1, 5);
-    const auto type = static_cast<PixelType>(attempt % 10);
-    const auto width = static_cast<Index>(visit(type, [](auto zero) { return sizeof zero; }));
-    std::vector<std::uint8_t> bytes(rows * cols * channels * width), mask(rows * cols);
-    for (auto& byte : bytes) byte = static_cast<std::uint8_t>(random());
-    for (auto& valid : mask) valid = between(0, 19) >= attempt % 21 ? 1 : 0;
-    std::array image{view(bytes.data(), rows, cols, channels)};
-    image[0].type = type;
-    if (attempt % 3 == 0) image[0].mask = mask.data();
-    const Transform transform{db4(), between(1, 4), static_cast<Boundary>(between(0, 1))};
+    const Neighborhood neighborhood{between(random, 1, 4), between(random, 1, 4)};
+    const Index rows = between(random, 4, attempt % 20 == 0 ? 260 : 30);
+    const Index cols = between(random, 4, attempt % 20 == 1 ? 260 : 30),
+                channels = between(random, 1, 5);
+    const RandomImage sample(random, attempt, rows, cols, channels, attempt % 21);
+    const auto& image = sample.image;
+    const Transform transform{db4(), between(random, 1, 4),
+                              static_cast<Boundary>(between(random, 0, 1))};
     SCOPED_TRACE(attempt);
     EXPECT_TRUE(all_finite(sirv_signatures(image, transform, neighborhood).values));
     EXPECT_TRUE(all_finite(ggd_signatures(image, transform).values));
     EXPECT_TRUE(all_finite(ggd_signatures(image, transform, GgdMethod::maximum_likelihood).values));
-    EXPECT_TRUE(all_finite(binary_patterns(image, std::array{Ring{1, between(1, 30)}})));
+    EXPECT_TRUE(all_finite(binary_patterns(image, std::array{Ring{1, between(random, 1, 30)}})));
   }
 }
 
