@@ -7,8 +7,8 @@ if(TEXGEO_OPENMP)
   find_package(OpenMP COMPONENTS CXX)
 endif()
 
-file(GLOB sources CONFIGURE_DEPENDS src/*/*.cpp)
-file(GLOB kernel_sources CONFIGURE_DEPENDS src/kernels/*.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
+file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS src/kernels/*.cpp)
 list(REMOVE_ITEM sources ${kernel_sources})
 
 add_library(texgeo ${sources})

@@ -2,7 +2,7 @@
 // leaves a window. Up to 32 levels one store counts two pairs, so the share can pass 100%.
 #include <array>
 
-#include "cooccurrence/folded.hpp"
+#include "greylevel/folded.hpp"
 #include "peaks.hpp"
 #include "texgeo/haralick.hpp"
 #include "textures.hpp"

@@ -1,13 +1,13 @@
 // The kernels between pixels and signatures, on one 64×64 patch unless an argument gives the side.
 #include <array>
 
-#include "fits/tyler.hpp"
-#include "image/plane.hpp"
+#include "images/plane.hpp"
 #include "peaks.hpp"
 #include "runtime/parallel.hpp"
 #include "texgeo/patterns.hpp"
 #include "texgeo/signatures.hpp"
 #include "textures.hpp"
+#include "wavelets/fits/tyler.hpp"
 
 namespace texgeo::bench {
 namespace {

@@ -12,7 +12,7 @@ from scipy.ndimage import distance_transform_edt, find_objects
 from skimage.feature import graycomatrix, graycoprops
 
 from texgeo import HaralickFeatures, cooccurrence, haralick, haralick_map, haralick_regions
-from texgeo.arrays.pairing import DIRECTIONS, HARALICK_FEATURES, MAP_FEATURES, VOLUME_DIRECTIONS
+from texgeo.greylevel.pairing import DIRECTIONS, HARALICK_FEATURES, MAP_FEATURES, VOLUME_DIRECTIONS
 
 ANGLES = np.arange(4) * np.pi / 4
 PEER_PIXELS = 2**19  # A slow peer stops after about this many.

@@ -37,7 +37,7 @@ inline py::array adopt(std::vector<double>&& values) {
   return Array<double>(std::ssize(*held), held->data(), owner);
 }
 
-/// Views of a texgeo.arrays.images.Batch. They hold the arrays, which another Python thread could
+/// Views of a texgeo.images.batches.Batch. They hold the arrays, which another Python thread could
 /// otherwise free while the GIL is released.
 struct Views {
   explicit Views(const py::handle& batch);

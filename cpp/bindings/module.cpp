@@ -2,7 +2,7 @@
 
 namespace texgeo::bindings {
 
-void bind_cooccurrence(pybind11::module_& module);
+void bind_greylevel(pybind11::module_& module);
 void bind_descriptors(pybind11::module_& module);
 void bind_geometry(pybind11::module_& module);
 void bind_learning(pybind11::module_& module);
@@ -13,7 +13,7 @@ PYBIND11_MODULE(_core, module) {
   bind_runtime(module);
   bind_wavelets(module);
   bind_geometry(module);
-  bind_cooccurrence(module);
+  bind_greylevel(module);
   bind_descriptors(module);
   bind_learning(module);
 }

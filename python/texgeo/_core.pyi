@@ -1,6 +1,6 @@
 from typing import Any
 
-from texgeo.arrays.images import Array, Batch
+from texgeo.images.batches import Array, Batch
 
 def set_num_threads(count: int, /) -> None: ...
 def set_serial(serial: bool, /) -> bool: ...

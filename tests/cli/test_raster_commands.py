@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 
 import texgeo
-from texgeo.files import rasters
+from texgeo.io import rasters
 
 
 def test_map_takes_its_options(shell):

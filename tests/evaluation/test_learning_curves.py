@@ -9,7 +9,7 @@ from sklearn.pipeline import make_pipeline
 
 import texgeo
 from texgeo.evaluation.splits import Splitter
-from texgeo.transformers.base import ImageTransformer
+from texgeo.images.transformer import ImageTransformer
 
 LABELS = np.repeat(["a", "b", "c"], [12, 16, 20])
 

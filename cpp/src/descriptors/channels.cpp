@@ -2,8 +2,8 @@
 
 #include <array>
 
-#include "kernels/derivatives.hpp"
-#include "kernels/filter.hpp"
+#include "kernels/descriptors/derivatives.hpp"
+#include "kernels/images/filter.hpp"
 
 namespace texgeo {
 

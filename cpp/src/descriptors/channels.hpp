@@ -1,7 +1,7 @@
 // The planes of values whose covariances describe a part of an image.
 #pragma once
 
-#include "image/plane.hpp"
+#include "images/plane.hpp"
 
 namespace texgeo {
 

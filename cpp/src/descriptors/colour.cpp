@@ -3,8 +3,8 @@
 
 #include "descriptors/bands.hpp"
 #include "descriptors/logarithms.hpp"
-#include "image/pixels.hpp"
-#include "image/plane.hpp"
+#include "images/pixels.hpp"
+#include "images/plane.hpp"
 #include "texgeo/descriptors.hpp"
 
 namespace texgeo {

@@ -1,11 +1,11 @@
-#include "kernels/derivatives.hpp"
+#include "kernels/descriptors/derivatives.hpp"
 
 #include <cmath>
 
 #include "descriptors/channels.hpp"
 #include "descriptors/logarithms.hpp"
-#include "image/pixels.hpp"
-#include "kernels/scatter.hpp"
+#include "images/pixels.hpp"
+#include "kernels/wavelets/scatter.hpp"
 #include "runtime/check.hpp"
 #include "texgeo/descriptors.hpp"
 

@@ -5,8 +5,8 @@
 #include "descriptors/bands.hpp"
 #include "descriptors/channels.hpp"
 #include "descriptors/logarithms.hpp"
-#include "image/pixels.hpp"
-#include "kernels/derivatives.hpp"
+#include "images/pixels.hpp"
+#include "kernels/descriptors/derivatives.hpp"
 #include "runtime/check.hpp"
 #include "texgeo/descriptors.hpp"
 

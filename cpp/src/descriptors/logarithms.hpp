@@ -1,8 +1,8 @@
 // Covariances as vectors: the tangent space at the identity.
 #pragma once
 
-#include "geometry/blocks.hpp"
 #include "runtime/buffer.hpp"
+#include "wavelets/geometry/blocks.hpp"
 
 namespace texgeo {
 

@@ -3,8 +3,8 @@
 #include <cmath>
 #include <functional>
 
-#include "image/pixels.hpp"
-#include "image/plane.hpp"
+#include "images/pixels.hpp"
+#include "images/plane.hpp"
 #include "runtime/check.hpp"
 #include "texgeo/descriptors.hpp"
 

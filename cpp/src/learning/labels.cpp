@@ -3,8 +3,8 @@
 #include <limits>
 
 #include "descriptors/channels.hpp"
-#include "image/pixels.hpp"
-#include "kernels/products.hpp"
+#include "images/pixels.hpp"
+#include "kernels/learning/products.hpp"
 #include "runtime/check.hpp"
 #include "texgeo/learning.hpp"
 

@@ -1,4 +1,4 @@
-#include "kernels/products.hpp"
+#include "kernels/learning/products.hpp"
 
 #include <algorithm>
 

@@ -12,8 +12,8 @@ import texgeo
 from texgeo.cli import options
 from texgeo.cli.terminal import Failures, check_table, emit, note, progress_bars
 from texgeo.evaluation.methods import DESCRIPTORS, METHODS, check_parameters
-from texgeo.files.atomic import check_output
-from texgeo.files.tables import Row
+from texgeo.io.atomic import check_output
+from texgeo.io.tables import Row
 
 commands = typer.Typer()
 

@@ -11,7 +11,7 @@ import texgeo
 from texgeo.cli import options
 from texgeo.cli.terminal import check_table, emit, note, progress_bars
 from texgeo.evaluation.methods import METHODS
-from texgeo.files.atomic import check_output
+from texgeo.io.atomic import check_output
 
 commands = typer.Typer()
 Report = Annotated[Path | None, Option(help="Also write a self-contained HTML page.")]

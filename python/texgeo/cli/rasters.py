@@ -9,7 +9,7 @@ from typer import Argument, Option
 import texgeo
 from texgeo.cli import options
 from texgeo.cli.terminal import note, progress_bars
-from texgeo.files.atomic import check_distinct, check_output
+from texgeo.io.atomic import check_distinct, check_output
 
 commands = typer.Typer()
 Source = Annotated[Path, Argument(help="An image. With the geo extra, a TIFF is read by windows.")]
@@ -91,7 +91,7 @@ def segment(
     threads: options.Threads = None,
 ) -> None:
     """Label every pixel, learning from a few strokes."""
-    from texgeo.files.maps import check_segment_outputs
+    from texgeo.workflows.maps import check_segment_outputs
 
     if (strokes is None) == (model is None):
         raise typer.BadParameter("give either --strokes or --model")

@@ -7,7 +7,7 @@ import sys
 import threading
 import time
 
-from texgeo.files.atomic import remove_drafts
+from texgeo.io.atomic import remove_drafts
 
 _GRACE_SECONDS = 0.5
 _SHOW_CURSOR = b"\x1b[?25h\n"

@@ -8,9 +8,9 @@ from typing import Any, TypeVar
 
 import typer
 
-from texgeo.evaluation.progress import Progress, silent
-from texgeo.files.atomic import check_output
-from texgeo.files.tables import TABLE_SUFFIXES, WRITERS, Row, write_table
+from texgeo.io.atomic import check_output
+from texgeo.io.tables import TABLE_SUFFIXES, WRITERS, Row, write_table
+from texgeo.runtime.progress import Progress, silent
 
 T = TypeVar("T")
 

@@ -9,11 +9,11 @@ from numpy.typing import ArrayLike
 from sklearn.base import clone
 from threadpoolctl import threadpool_limits
 
-from texgeo.arrays.chunks import chunks
-from texgeo.arrays.images import Array
-from texgeo.evaluation.progress import Progress, silent
 from texgeo.evaluation.splits import Splitter
 from texgeo.evaluation.stages import Descriptions, split_method
+from texgeo.images.batches import Array
+from texgeo.images.streams import chunks
+from texgeo.runtime.progress import Progress, silent
 
 MAX_RUNS = 100_000
 MAX_CLASSES = 5_000

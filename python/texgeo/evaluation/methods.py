@@ -41,7 +41,7 @@ def make_estimators(
     """
     from sklearn.base import clone
 
-    from texgeo.transformers.base import ImageTransformer
+    from texgeo.images.transformer import ImageTransformer
 
     parameters = parameters or {}
     estimators = {}

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from sklearn.decomposition import PCA
 
 from texgeo.evaluation.curves import LearningCurve
-from texgeo.transformers.tangent_space import TangentSpace
+from texgeo.wavelets.tangent_space import TangentSpace
 
 _MOST_NAMES = 60
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from texgeo.arrays.images import Array
+from texgeo.images.batches import Array
 
 _USUAL_SIZES = (1, 2, 5, 10, 20, 50, 100, 200, 500)
 

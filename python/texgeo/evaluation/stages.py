@@ -10,8 +10,8 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
-from texgeo.arrays.images import Array
-from texgeo.transformers.base import ImageTransformer
+from texgeo.images.batches import Array
+from texgeo.images.transformer import ImageTransformer
 
 
 @dataclass(frozen=True)

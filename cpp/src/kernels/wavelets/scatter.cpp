@@ -1,0 +1,183 @@
+// Lanes run across vectors. A block of vectors is whitened and normalised into the first-level
+// cache, and its products are then summed in 3×3 tiles, which fit the registers.
+#include "kernels/wavelets/scatter.hpp"
+
+#include "kernels/simd.hpp"
+#include "texgeo/fits.hpp"
+
+namespace texgeo::TEXGEO_ISA {
+namespace {
+
+constexpr Index tile = 3;
+constexpr Index block_bytes = 2048;  // of each component
+
+// The lower triangle of W, by rows. A vector that has its loads to itself takes them from a table
+// of whole vectors, which x86 can read as part of a multiply-add.
+template <class T, int Fixed>
+class Weights {
+ public:
+  Weights(const T* whitening, Index p) : whitening_(whitening), p_(p) {
+    for (int i = 0, at = 0; whitening != nullptr && i < Fixed; ++i) {
+      for (int j = 0; j <= i; ++j) table_[at++] = splat(whitening[i * Fixed + j]);
+    }
+  }
+
+  Vec<T> operator()(Index i, Index j) const {
+    return Fixed > 0 ? table_[i * (i + 1) / 2 + j] : splat(whitening_[i * p_ + j]);
+  }
+
+ private:
+  const T* whitening_;
+  Index p_;
+  Vec<T> table_[Fixed * (Fixed + 1) / 2 + 1];
+};
+
+// Writes y = Wx for each group of lanes, followed by |y|². `Fixed` is the dimension when the
+// compiler knows it, and can then keep a vector in registers. `Width` groups share each weight.
+template <class T, int Fixed, int Width, bool Whiten>
+void whiten(const T* data, const Index* offsets, Index dimension, const Weights<T, Fixed>& all,
+            Index count, Vec<T>* __restrict block) {
+  using V = Vec<T>;
+  const Index p = Fixed > 0 ? Fixed : dimension;
+  for (Index at = 0; at < count; at += Width * lanes<T>, block += Width * (p + 1)) {
+    const auto& weights = *opaque(&all);
+    V x[Fixed > 0 ? Fixed : max_dimension][Width], square[Width] = {};
+#pragma GCC unroll 9
+    for (Index i = 0; i < p; ++i) {
+      V y[Width];
+      for (int w = 0; w < Width; ++w) {
+        y[w] = x[i][w] = in_register(load(data + offsets[i] + at + w * lanes<T>));
+      }
+      if constexpr (Whiten) {
+        for (int w = 0; w < Width; ++w) y[w] = x[0][w] * weights(i, 0);
+#pragma GCC unroll 9
+        for (Index j = 1; j <= i; ++j) {
+          const V weight = weights(i, j);
+          for (int w = 0; w < Width; ++w) y[w] += x[j][w] * weight;
+        }
+        for (int w = 0; w < Width; ++w) square[w] += y[w] * y[w];
+      }
+      for (int w = 0; w < Width; ++w) block[w * (p + 1) + i] = y[w];
+    }
+    for (int w = 0; w < Width; ++w) block[w * (p + 1) + p] = square[w];
+  }
+}
+
+// Replaces each |y|² by the factor that normalises y, or by 0 for a vector that is left out. In a
+// loop of their own, the slow roots overlap.
+template <class T, bool Whiten>
+void find_factors(Vec<T>* squares, Index step, Index groups, T* norms) {
+  using V = Vec<T>;
+  for (Index group = 0; group < groups; ++group, squares += step, norms += lanes<T>) {
+    const V square = load(norms) > 0 ? (Whiten ? *squares : splat(T{1})) : V{};
+    if (Whiten) store(norms, square);
+    *squares = Whiten ? (square > T(1e-36) ? 1 / sqrt(square) : V{}) : square;
+  }
+}
+
+// Adds the products of components [i, i + 3) and [j, j + 3). A diagonal tile has time to spare,
+// and first normalises its components in place. Sums for components past the last are never read.
+template <class V, bool Diagonal>
+[[gnu::always_inline]] inline V* add_tile(V* block, Index p, Index groups, Index i, Index j,
+                                          V* __restrict sums) {
+  V products[tile][tile] = {};
+#pragma GCC unroll 2
+  for (Index group = 0; group < groups; ++group, block += p + 1) {
+    V right[tile];
+    const V factor = block[p];
+    for (int b = 0; b < tile; ++b) {
+      right[b] = in_register(Diagonal ? block[j + b] * factor : block[j + b]);
+      if (Diagonal && j + b < p) block[j + b] = right[b];
+    }
+#pragma GCC unroll 3
+    for (int a = 0; a < tile; ++a) {
+      const V left = Diagonal ? right[a] : in_register(block[i + a]);
+#pragma GCC unroll 3
+      for (int b = 0; b < (Diagonal ? a + 1 : tile); ++b) products[a][b] += left * right[b];
+    }
+  }
+#pragma GCC unroll 3
+  for (int a = 0; a < tile; ++a) {
+#pragma GCC unroll 3
+    for (int b = 0; b < (Diagonal ? a + 1 : tile); ++b) *sums++ += products[a][b];
+  }
+  return sums;
+}
+
+template <class T, int Fixed, int Width, bool Whiten>
+void sweep_with(const Vectors<T>& vectors, const T* whitening, T* scratch, double* scatter) {
+  using V = Vec<T>;
+  const Index p = Fixed > 0 ? Fixed : vectors.dimension;
+  const Index padded = (p + tile - 1) / tile * tile;
+  Index offsets[max_dimension];
+  for (Index k = 0, row = 0, col = 0; k < p; ++k) {
+    offsets[k] = row + col;
+    if (++col == vectors.cols) row += vectors.stride, col = 0;
+  }
+  const Weights<T, Fixed> weights(whitening, p);
+  V* sums = reinterpret_cast<V*>(scratch);
+  V* block = sums + padded * (padded + 1) / 2;
+  for (V* at = sums; at < block; ++at) *at = V{};
+
+  constexpr Index block_size = block_bytes / sizeof(T);
+  for (Index first = 0; first < vectors.count; first += block_size) {
+    const Index count = min(block_size, vectors.count - first), groups = count / lanes<T>;
+    whiten<T, Fixed, Width, Whiten>(vectors.data + first, offsets, p, weights, count, block);
+    find_factors<T, Whiten>(block + p, p + 1, groups, vectors.norms + first);
+    block[groups * (p + 1)] = V{};
+    V* next = sums;
+#pragma GCC unroll 3
+    for (Index i = 0; i < p; i += tile) {
+      next = add_tile<V, true>(block, p, groups, i, i, next);
+      for (Index j = i - tile; j >= 0; j -= tile)
+        next = add_tile<V, false>(block, p, groups, i, j, next);
+    }
+  }
+  for (Index i = 0; i < p; i += tile) {
+    for (Index j = i; j >= 0; j -= tile) {
+      for (Index row = i; row < i + tile; ++row) {
+        for (Index col = j; col < min(j + tile, row + 1); ++col, ++sums) {
+          if (row < p) scatter[row * p + col] = sum(*sums);
+        }
+      }
+    }
+  }
+}
+
+template <class T>
+void sweep(const Vectors<T>& vectors, const T* whitening, T* scratch, double* scatter) {
+  constexpr int width = vector_registers / 16;
+  const auto run =
+      vectors.dimension == 9
+          ? (whitening != nullptr ? sweep_with<T, 9, width, true> : sweep_with<T, 9, width, false>)
+          : (whitening != nullptr ? sweep_with<T, 0, 4, true> : sweep_with<T, 0, 4, false>);
+  run(vectors, whitening, scratch, scatter);
+}
+
+template <class T>
+void spread(const double* rows, Index count, Index p, double unit, T* planes, Index stride,
+            T* norms) {
+  using V = Vec<double>;
+  using Narrow = Vec<T, lanes<double>>;
+  for (Index at = 0; at < count; at += lanes<double>) {
+    V values[max_dimension], size{}, total{};
+    for (Index k = 0; k < p; ++k) {
+      values[k] = make_vector<V>([&](int lane) { return rows[(at + lane) * p + k]; });
+      size = max(abs(values[k]), size);
+      total += values[k] * 0;
+    }
+    const auto kept = size + total > max(1e-12 * unit, 1e-300);
+    const V factor = 1 / max(size * 1e-3, splat(unit));
+    for (Index k = 0; k < p; ++k) {
+      store(planes + k * stride + at,
+            __builtin_convertvector(kept ? values[k] * factor : V{}, Narrow));
+    }
+    store(norms + at, __builtin_convertvector(kept ? splat(1.0) : V{}, Narrow));
+  }
+}
+
+}  // namespace
+
+const ScatterKernels scatter{{sweep<float>, spread<float>}, {sweep<double>, spread<double>}};
+
+}  // namespace texgeo::TEXGEO_ISA

@@ -1,1 +1,0 @@
-"""Functions from arrays to arrays: thin wrappers of the C++ core."""

@@ -1,0 +1,1 @@
+"""Vectors that describe an image, or each of its cells."""

@@ -1,0 +1,1 @@
+"""Grey levels, co-occurrence and the other matrix families."""

@@ -1,0 +1,67 @@
+"""Co-occurrence matrices and their features."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from texgeo import _core
+from texgeo.greylevel.pairing import FEATURES, Features, ValueRange, as_pairing, select_features
+from texgeo.images.batches import Array, Batch, Images, as_batch, as_numbers
+
+
+def cooccurrence(
+    images: Images,
+    offsets: ArrayLike,
+    *,
+    levels: int,
+    value_range: ValueRange = None,
+    mask: ArrayLike | None = None,
+    symmetric: bool = False,
+    normed: bool = False,
+) -> Array:
+    """Count how often each grey level has each other level one offset away.
+
+    Parameters
+    ----------
+    images
+        One image, or a batch of any sizes. NaN and masked pixels are left out.
+    offsets
+        Integer ``(row, column)`` steps, or ``(slice, row, column)`` steps for volumes.
+    levels
+        The number of grey levels, at most 4096.
+    value_range
+        ``None`` if the values are levels already. ``(low, high)`` is cut into equal bins, and
+        values outside go to the end levels. ``"image"`` takes each image's own extremes.
+    mask
+        True at the pixels to use: one mask for all images, or one for each.
+    symmetric
+        Count each pair in both orders.
+    normed
+        Divide each matrix by its sum. One without pairs stays zero.
+
+    Returns
+    -------
+    ``(n, len(offsets), levels, levels)``, without the first axis for one image. Counts are
+    ``uint32``, or ``uint64`` if an image is large enough to overflow that.
+    """
+    pairing = as_pairing(offsets, levels, value_range)
+    batch = as_batch(images, mask=mask, volumes=pairing.volumes)
+    cells = _core.cooccurrence(batch, pairing, symmetric, normed)
+    return batch.unwrap(cells.reshape(-1, len(pairing.offsets), levels, levels))
+
+
+def haralick(matrices: ArrayLike, features: Features = FEATURES) -> Array:
+    """Return a record of features for each matrix in ``(..., levels, levels)``.
+
+    Counts and frequencies give the same features. Entropies are in bits, and a matrix without
+    pairs gives NaN. By default the fields are the 13 of Haralick, Shanmugam and Dinstein,
+    "Textural Features for Image Classification", then the other properties of scikit-image.
+    """
+    codes, record = select_features(features)
+    cells = as_numbers(np.ma.filled(matrices, 0), "matrices")
+    if cells.ndim < 2 or cells.shape[-1] != cells.shape[-2] or cells.shape[-1] == 0:
+        raise ValueError(
+            f"matrices has shape {cells.shape} where (..., levels, levels) is expected; for the "
+            "result of scikit-image's graycomatrix, use .transpose(2, 3, 0, 1)"
+        )
+    stack = cells.reshape(-1, *cells.shape[-2:], 1)
+    return _core.haralick(Batch([stack], [None]), codes).view(record).reshape(cells.shape[:-2])

@@ -1,0 +1,120 @@
+"""The options that all co-occurrence functions share: offsets, levels, range and features."""
+
+import math
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from itertools import product
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from texgeo.images.batches import Array
+from texgeo.runtime.arguments import whole_number
+
+ValueRange: TypeAlias = Sequence[float] | str | None
+Features: TypeAlias = Iterable[str] | str
+
+DIRECTIONS = ((0, 1), (1, 1), (1, 0), (1, -1))
+VOLUME_DIRECTIONS = tuple(step for step in product((-1, 0, 1), repeat=3) if step > (0, 0, 0))
+
+# In the order of the core's enum Feature.
+FEATURES = (
+    "asm",
+    "contrast",
+    "correlation",
+    "variance",
+    "homogeneity",
+    "sum_average",
+    "sum_variance",
+    "sum_entropy",
+    "entropy",
+    "difference_variance",
+    "difference_entropy",
+    "imc1",
+    "imc2",
+    "dissimilarity",
+    "energy",
+    "mean",
+    "std",
+)
+HARALICK_FEATURES = FEATURES[:13]
+MAP_FEATURES = ("contrast", "dissimilarity", "homogeneity", "energy", "correlation", "entropy")
+
+_LONGEST = 2**62
+
+
+class Pairing(NamedTuple):
+    """Options in the form that the core reads; it checks their limits."""
+
+    offsets: Array
+    levels: int
+    value_range: tuple[float, float] | str | None
+
+    @property
+    def volumes(self) -> bool:
+        return self.offsets.shape[1] == 3
+
+
+def as_pairing(offsets: ArrayLike, levels: int, value_range: ValueRange) -> Pairing:
+    """Check the types of the options."""
+    try:
+        steps = _known_offsets(*map(tuple, offsets))  # type: ignore[arg-type]
+    except TypeError:
+        steps = _as_offsets(offsets)
+    return Pairing(steps, whole_number("levels", levels), _as_range(value_range))
+
+
+def usable_range(low: float, high: float) -> tuple[float, float]:
+    """Return a range that gives the levels which ``"image"`` gives for these extreme values."""
+    if low > high:
+        return 0.0, 1.0
+    return (low, high) if low < high else (low, low + max(1.0, math.ulp(low)))
+
+
+def select_features(features: Features) -> tuple[bytes, np.dtype[np.void]]:
+    """Return the core's codes for the named features, and the type of their records."""
+    return _select((features,) if isinstance(features, str) else tuple(features))
+
+
+@lru_cache(maxsize=64)
+def _select(names: tuple[str, ...]) -> tuple[bytes, np.dtype[np.void]]:
+    if not names or len(set(names) & set(FEATURES)) != len(names):
+        raise ValueError(
+            f"features is {list(names)}; name one or more of these, each once: "
+            + ", ".join(FEATURES)
+        )
+    return bytes(map(FEATURES.index, names)), np.dtype([(name, float) for name in names])
+
+
+@lru_cache(maxsize=64)
+def _known_offsets(*offsets: tuple[Any, ...]) -> Array:
+    """Converting the offsets again would be a tenth of the time for a small image."""
+    return _as_offsets(offsets)
+
+
+def _as_offsets(offsets: ArrayLike) -> Array:
+    cure = "give whole (row, column) steps such as [(0, 1), (1, 0)], or three steps for volumes"
+    try:
+        steps = np.array(offsets, ndmin=2)
+    except ValueError:
+        raise ValueError(f"offsets differ in length; {cure}") from None
+    if steps.ndim != 2 or steps.shape[1] not in (2, 3):
+        raise ValueError(f"offsets has shape {np.shape(offsets)}; {cure}")
+    if steps.dtype.kind == "i":
+        return steps
+    if steps.dtype.kind not in "uf" or (steps != np.floor(steps)).any():
+        raise ValueError(f"offsets holds {steps.tolist()}; {cure}")
+    return steps.astype(float).clip(-_LONGEST, _LONGEST).astype(np.int64)
+
+
+def _as_range(value_range: Any) -> tuple[float, float] | str | None:
+    if value_range is None or (isinstance(value_range, str) and value_range == "image"):
+        return value_range
+    try:
+        low, high = np.asarray(value_range, dtype=float).tolist()
+    except (TypeError, ValueError):
+        raise ValueError(
+            f'value_range is {value_range!r}; give (low, high), "image" or None'
+        ) from None
+    return low, high

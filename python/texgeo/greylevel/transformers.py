@@ -1,0 +1,154 @@
+"""Images to co-occurrence matrices and to Haralick features."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from texgeo import _core
+from texgeo.greylevel.histograms import with_range
+from texgeo.greylevel.maps import lazy_range
+from texgeo.greylevel.matrices import cooccurrence
+from texgeo.greylevel.pairing import (
+    DIRECTIONS,
+    HARALICK_FEATURES,
+    Features,
+    Pairing,
+    ValueRange,
+    as_pairing,
+    select_features,
+    usable_range,
+)
+from texgeo.images.batches import Array, Batch, Images, as_batch
+from texgeo.images.lazy import is_lazy, outline
+from texgeo.images.transformer import ImageTransformer
+
+
+class _PairTransformer(ImageTransformer):
+    levels: int
+    offsets: ArrayLike
+    value_range: ValueRange
+
+    def fit(self, X: Images, y: Any = None, mask: Any = None) -> Self:
+        """Learn the range of the values, if ``value_range`` is left open."""
+        if not (self._learns() and is_lazy(X)):
+            return super().fit(X, y, mask)
+        images: Any = X
+        shape = self._batch(outline(images), None)
+        self._keep_range(*lazy_range(images.reshape(shape.stacks[0].shape), mask).compute())
+        return self
+
+    def _learns(self) -> bool:
+        return self.value_range is None
+
+    def _batch(self, X: Images, mask: Any) -> Batch:
+        return as_batch(X, mask=mask, volumes=as_pairing(self.offsets, self.levels, None).volumes)
+
+    def _fit(self, batch: Batch) -> None:
+        self._keep_range(*_core.value_range(batch))
+
+    def _keep_range(self, low: float, high: float) -> None:
+        if low > high:
+            raise ValueError("X has no pixel to learn a range from; give images, or a value_range")
+        # Darker images need room below, unless that would waste most of the levels.
+        self.value_range_ = usable_range(0.0 if 0 <= low <= high / 2 else float(low), float(high))
+
+    def _pairing(self) -> Pairing:
+        value_range = self.value_range_ if self._learns() else self.value_range
+        return as_pairing(self.offsets, self.levels, value_range)
+
+    def _offset_names(self) -> list[str]:
+        steps = as_pairing(self.offsets, self.levels, None).offsets
+        return ["_".join(map(str, offset)) for offset in steps.tolist()]
+
+
+class Cooccurrence(_PairTransformer):
+    """Turns images into co-occurrence frequencies of shape ``(len(offsets), levels, levels)``.
+
+    Parameters
+    ----------
+    levels, offsets, symmetric
+        As in `cooccurrence`.
+    value_range
+        ``(low, high)``; ``"image"`` for each image's own extremes; or ``None`` to learn one range
+        from the training images.
+
+    Attributes
+    ----------
+    value_range_
+        The learned range. It starts at 0 unless the values are negative or all lie in its upper
+        half. The matrices carry their range to `NormalizeGain` and `TangentKernelSVC`.
+    """
+
+    def __init__(
+        self,
+        levels: int = 32,
+        offsets: ArrayLike = DIRECTIONS,
+        value_range: ValueRange = None,
+        *,
+        symmetric: bool = False,
+    ) -> None:
+        self.levels = levels
+        self.offsets = offsets
+        self.value_range = value_range
+        self.symmetric = symmetric
+
+    def _transform(self, batch: Batch) -> Array:
+        offsets, levels, value_range = self._pairing()
+        matrices = cooccurrence(
+            Batch(batch.stacks, batch.masks, batch.volumes),
+            offsets,
+            levels=levels,
+            value_range=value_range,
+            symmetric=self.symmetric,
+            normed=True,
+        )
+        return with_range(matrices, value_range if isinstance(value_range, tuple) else None)
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        """Name the cells of one image's flattened matrices, as in ``offset_0_1_cell_3_4``."""
+        cells = [f"cell_{i}_{j}" for i in range(self.levels) for j in range(self.levels)]
+        names = [f"offset_{offset}_{cell}" for offset in self._offset_names() for cell in cells]
+        return np.array(names, dtype=object)
+
+
+class HaralickFeatures(_PairTransformer):
+    """Turns images into the features of their symmetric co-occurrence matrices.
+
+    Parameters
+    ----------
+    levels, offsets, value_range
+        As in `Cooccurrence`.
+    features
+        Names of fields of `haralick`; by default Haralick's 13.
+    average
+        Average each feature over the offsets that have pairs. Otherwise each offset has columns of
+        its own.
+    """
+
+    def __init__(
+        self,
+        levels: int = 32,
+        offsets: ArrayLike = DIRECTIONS,
+        value_range: ValueRange = None,
+        *,
+        features: Features = HARALICK_FEATURES,
+        average: bool = True,
+    ) -> None:
+        self.levels = levels
+        self.offsets = offsets
+        self.value_range = value_range
+        self.features = features
+        self.average = average
+
+    def _transform(self, batch: Batch) -> Array:
+        pairing = self._pairing()
+        codes, _ = select_features(self.features)
+        values = _core.haralick_images(batch, pairing, codes, self.average)
+        return values.reshape(-1, len(codes) * (1 if self.average else len(pairing.offsets)))
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        """Name the columns: ``contrast``, or ``contrast_0_1`` for the offset (0, 1) alone."""
+        features = select_features(self.features)[1].names or ()
+        suffixes = [""] if self.average else [f"_{offset}" for offset in self._offset_names()]
+        return np.array([name + suffix for suffix in suffixes for name in features], dtype=object)

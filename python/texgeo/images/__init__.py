@@ -1,0 +1,1 @@
+"""What an image is; batches of images; tiling."""

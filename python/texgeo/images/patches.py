@@ -1,0 +1,33 @@
+"""The papers' ways of making samples from a photograph."""
+
+import numpy as np
+
+from texgeo.images.batches import Array
+
+
+def cut_tiles(image: Array, size: int) -> dict[tuple[int, int], Array]:
+    """Return the whole ``size`` × ``size`` tiles of ``image``, by their top row and left column.
+
+    The tiles are views. What remains at the bottom and the right is dropped.
+    """
+    height, width = image.shape[:2]
+    if not 1 <= size <= min(height, width):
+        raise ValueError(
+            f"an image of {height}×{width} has no tile of {size}; "
+            f"choose a size from 1 to {min(height, width)}"
+        )
+    return {
+        (row, column): image[row : row + size, column : column + size]
+        for row in range(0, height - size + 1, size)
+        for column in range(0, width - size + 1, size)
+    }
+
+
+def apply_gain(image: Array, gain: float) -> Array:
+    """Return ``image`` as a sensor would record it under ``gain`` (at most 1) times the light."""
+    if not 0 <= gain <= 1:
+        raise ValueError(f"gain must be from 0 to 1, not {gain}")
+    if gain == 1:
+        return image
+    dimmed = image * gain
+    return (dimmed if image.dtype.kind == "f" else np.rint(dimmed)).astype(image.dtype)

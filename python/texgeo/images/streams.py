@@ -1,0 +1,44 @@
+"""Cuts a stream of images into batches."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any, TypeVar
+
+from texgeo.images.batches import Batch, Images, as_batch, as_image
+
+T = TypeVar("T")
+
+_CHUNK_BYTES = 2**24
+_CHUNK_IMAGES = 512
+
+
+def chunks(items: Iterable[T], image: Callable[[T], Any]) -> Iterator[list[T]]:
+    """Gather ``items`` into lists whose images are enough for all threads, yet bounded."""
+    chunk: list[T] = []
+    size = 0
+    for item in items:
+        chunk.append(item)
+        size += getattr(image(item), "nbytes", 0)
+        if size >= _CHUNK_BYTES or len(chunk) == _CHUNK_IMAGES:
+            yield chunk
+            chunk, size = [], 0
+    if chunk:
+        yield chunk
+
+
+def one_by_one(images: Images, mask: Any = None) -> Iterator[Batch]:
+    """Yield each image as a batch of its own. An iterator is read only as far as it is needed."""
+    if isinstance(images, Iterator) and mask is None:
+        yield from (replace(as_image(image), single=False) for image in images)
+        return
+    batch = as_batch(images, mask=list(mask) if isinstance(mask, Iterator) else mask)
+    for stack, valid in zip(batch.stacks, batch.masks, strict=True):
+        for i in range(len(stack)):
+            own = valid if valid is None or valid.ndim == 2 else valid[i]
+            yield Batch([stack[i : i + 1]], [own], single=batch.single)
+
+
+def joined(batches: Sequence[Batch]) -> Batch:
+    """Return one batch of the images of several."""
+    stacks = [stack for batch in batches for stack in batch.stacks]
+    return Batch(stacks, [mask for batch in batches for mask in batch.masks])

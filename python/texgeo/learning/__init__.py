@@ -1,0 +1,1 @@
+"""Metrics, kernel ridge regression and calibration, for vectors of any origin."""

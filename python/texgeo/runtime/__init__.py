@@ -1,0 +1,1 @@
+"""Threads, progress and the checks of plain arguments."""

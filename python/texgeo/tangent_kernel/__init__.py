@@ -1,0 +1,1 @@
+"""The illumination-robust tangent kernel."""

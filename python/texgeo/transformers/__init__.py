@@ -1,1 +1,0 @@
-"""Estimators that describe images, or turn one description into another."""

@@ -1,0 +1,1 @@
+"""Wavelet signatures, their geometry and the intrinsic prior."""

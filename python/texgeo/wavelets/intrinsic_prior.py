@@ -1,0 +1,147 @@
+"""The classifier of Schutz, Bombrun and Berthoumieu.
+
+Equation numbers refer to their "Intrinsic prior for Bayesian classification of texture images".
+"""
+
+from numbers import Real
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import softmax
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted
+
+from texgeo import _core
+from texgeo.images.batches import Array
+from texgeo.learning.class_labels import encode_labels
+from texgeo.runtime.arguments import choice, whole_number
+from texgeo.wavelets.clusters import k_means
+from texgeo.wavelets.signatures import Packed, group_centroids, pack, without_flat
+
+_AUTO_SHRINKAGE = 2.0
+_LEAST_VARIANCE = 1e-12
+_VALUES_AT_ONCE = 2**21
+
+
+class IntrinsicPriorClassifier(ClassifierMixin, BaseEstimator):
+    """Classifies signatures under a normal law around each class's centroid.
+
+    Parameters
+    ----------
+    rule
+        ``"heteroscedastic"`` minimises Σ d ln σ + J/(2σ²) over subbands (equation 14), and
+        ``"homoscedastic"`` minimises Σ J (equation 15).
+    shrinkage
+        The weight, in samples, with which each σ² is drawn toward its mean over the classes.
+        ``"auto"`` is 2, and 0 is equation 14 exactly. A class with no spread at all, for which the
+        equation is undefined, takes the mean.
+    n_centroids
+        The most centroids a class, found by k-means under the divergence. They share the class's σ.
+    random_state
+        Seeds k-means.
+
+    Attributes
+    ----------
+    classes_
+    centroids_
+        Signatures, in the order of the classes.
+    centroid_classes_
+        For each centroid, its index in ``classes_``.
+    variances_
+        σ² (equation 8) as the rule uses it, of shape ``(classes, subbands)``.
+    """
+
+    def __init__(
+        self,
+        rule: str = "heteroscedastic",
+        shrinkage: float | str = "auto",
+        n_centroids: int = 1,
+        random_state: Any = 0,
+    ) -> None:
+        self.rule = rule
+        self.shrinkage = shrinkage
+        self.n_centroids = n_centroids
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Estimate each class's centroids and σ from its signatures, flat images aside."""
+        rule = choice("rule", self.rule, ("heteroscedastic", "homoscedastic"))
+        n_centroids = whole_number("n_centroids", self.n_centroids)
+        weight: Any = _AUTO_SHRINKAGE if self.shrinkage == "auto" else self.shrinkage
+        if not (isinstance(weight, Real) and 0 <= float(weight) < np.inf):
+            raise ValueError(f"shrinkage is {weight!r}; use 'auto' or a number of 0 or more")
+        signatures = pack(X, "X")
+        classes, labels = encode_labels(y, len(signatures.values))
+        kept = without_flat(signatures, labels)
+        signatures, labels = signatures.take(kept), labels[kept]
+
+        groups = labels
+        if n_centroids > 1:
+            groups = k_means(signatures, labels, n_centroids, check_random_state(self.random_state))
+        centroids, divergences = group_centroids(signatures, groups)
+        owners = np.empty(len(divergences), np.int64)
+        owners[groups] = labels
+        totals = np.zeros((len(classes), divergences.shape[1]))
+        np.add.at(totals, owners, divergences * np.bincount(groups)[:, None])
+        counts = np.bincount(labels)[:, None]
+        variances = totals / (signatures.parameters * counts)
+
+        self.classes_ = classes
+        self.centroids_ = centroids.records()
+        self.centroid_classes_ = owners
+        self.variances_ = _shrink(variances, counts, float(weight), rule == "homoscedastic")
+        return self
+
+    def predict(self, X: ArrayLike) -> Array:
+        """Return the class of each signature."""
+        scores = self._scores(X)
+        return self.classes_[scores.argmax(axis=-1)]
+
+    def predict_proba(self, X: ArrayLike) -> Array:
+        """Return the posterior of each class under the model, for equally likely classes."""
+        return softmax(self._scores(X), axis=-1)
+
+    def log_prior(self, X: ArrayLike) -> Array:
+        """Return the log density (equation 4) of each signature under each class's prior.
+
+        The density is over (scale, shape), or over the covariance's lower triangle and the shape.
+        With several centroids, it is that of the class's nearest.
+        """
+        scores = self._scores(X)
+        signatures = pack(X, "X")
+        subbands = self.variances_.shape[1]
+        volumes = _core.log_fisher_determinants(signatures).reshape(*scores.shape[:-1], 1, subbands)
+        return scores + (volumes - signatures.parameters * np.log(2 * np.pi)).sum(axis=-1) / 2
+
+    def _scores(self, X: ArrayLike) -> Array:
+        """Return minus the criterion of equation 14, for each signature and class."""
+        check_is_fitted(self)
+        signatures, centroids = pack(X, "X"), pack(self.centroids_, "centroids_")
+        variances = self.variances_[self.centroid_classes_]
+        offsets = signatures.parameters / 2 * np.log(variances).sum(axis=1)
+        starts = np.searchsorted(self.centroid_classes_, np.arange(len(self.classes_)))
+
+        def score(part: Packed) -> Array:
+            scores = _core.weighted_jeffrey(part, centroids, -0.5 / variances)
+            scores -= offsets
+            if len(starts) < len(offsets):
+                scores = np.maximum.reduceat(scores, starts, axis=1)
+            return scores
+
+        step = max(1, _VALUES_AT_ONCE // len(offsets))
+        firsts = range(0, max(len(signatures.values), 1), step)
+        scores = np.concatenate([score(signatures.take(slice(i, i + step))) for i in firsts])
+        return scores if np.ndim(X) == 2 else scores[0]
+
+
+def _shrink(variances: Array, counts: Array, weight: float, equal: bool) -> Array:
+    spread = variances > _LEAST_VARIANCE
+    if not spread.any():
+        return np.ones_like(variances)
+    if equal:
+        return np.full_like(variances, variances[spread].mean())
+    means = np.where(spread, variances, 0).sum(axis=0) / np.maximum(spread.sum(axis=0), 1)
+    means[means == 0] = variances[spread].mean()
+    return np.where(spread, (counts * variances + weight * means) / (counts + weight), means)

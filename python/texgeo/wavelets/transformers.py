@@ -1,0 +1,88 @@
+"""Images to signatures: one fitted model for each wavelet subband."""
+
+from typing import Any
+
+import numpy as np
+
+from texgeo import _core
+from texgeo.images.batches import Array, Batch
+from texgeo.images.transformer import ImageTransformer
+from texgeo.runtime.arguments import whole_number
+from texgeo.wavelets.fits import uses_likelihood
+from texgeo.wavelets.signatures import Packed
+from texgeo.wavelets.transform import as_transform
+
+
+class _SubbandTransformer(ImageTransformer):
+    levels: int
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        """Name the subbands, as in ``level_1_horizontal``."""
+        levels = range(1, whole_number("levels", self.levels) + 1)
+        kinds = ("horizontal", "vertical", "diagonal")
+        return np.array([f"level_{level}_{kind}" for level in levels for kind in kinds], object)
+
+
+class WaveletGGD(_SubbandTransformer):
+    """Fits a generalized Gaussian to each detail subband of each standardised image.
+
+    The result has shape ``(n, 3 * levels)`` and the fields ``scale`` and ``shape``.
+
+    Parameters
+    ----------
+    wavelet, levels, boundary
+        As in `swt2`.
+    method
+        As in `fit_ggd`.
+    """
+
+    def __init__(
+        self,
+        wavelet: Any = "db4",
+        levels: int = 2,
+        boundary: str = "symmetric",
+        method: str = "moments",
+    ) -> None:
+        self.wavelet = wavelet
+        self.levels = levels
+        self.boundary = boundary
+        self.method = method
+
+    def _transform(self, batch: Batch) -> Array:
+        transform = as_transform(self.wavelet, self.levels, self.boundary)
+        values = _core.ggd_signatures(batch, transform, uses_likelihood(self.method))
+        return Packed(values, 0).records()
+
+
+class WaveletSIRV(_SubbandTransformer):
+    """Fits a spherically invariant law to the neighbourhoods in each detail subband.
+
+    Images are standardised first. The result has shape ``(n, 3 * levels)`` and the fields
+    ``covariance``, from Tyler's estimator, and ``shape``, of the unit-mean Weibull multiplier.
+
+    Parameters
+    ----------
+    wavelet, levels, boundary
+        As in `swt2`.
+    neighborhood
+        Rows and columns, of up to 256 coefficients in all.
+    """
+
+    def __init__(
+        self,
+        wavelet: Any = "db4",
+        levels: int = 2,
+        boundary: str = "symmetric",
+        neighborhood: tuple[int, int] = (3, 3),
+    ) -> None:
+        self.wavelet = wavelet
+        self.levels = levels
+        self.boundary = boundary
+        self.neighborhood = neighborhood
+
+    def _transform(self, batch: Batch) -> Array:
+        if np.shape(self.neighborhood) != (2,):
+            raise ValueError(f"neighborhood is {self.neighborhood!r}; give (rows, columns)")
+        rows, cols = (whole_number("a side of neighborhood", side) for side in self.neighborhood)
+        transform = as_transform(self.wavelet, self.levels, self.boundary)
+        return Packed(_core.sirv_signatures(batch, transform, rows, cols), rows * cols).records()

@@ -1,0 +1,207 @@
+"""Texture for every pixel or region of a raster file."""
+
+import math
+from collections.abc import Sequence
+from contextlib import ExitStack
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.lib.recfunctions import structured_to_unstructured
+
+from texgeo import _core
+from texgeo.greylevel.maps import haralick_map, haralick_regions
+from texgeo.greylevel.pairing import DIRECTIONS, usable_range
+from texgeo.images.batches import Array, as_image
+from texgeo.io.atomic import PathLike, check_distinct, check_output
+from texgeo.io.colours import label_names
+from texgeo.io.decoders import check_size, naming
+from texgeo.io.images import check_writable
+from texgeo.io.preview import Preview
+from texgeo.io.rasters import (
+    RASTER_SUFFIXES,
+    check_same_grid,
+    connect,
+    create_raster,
+    map_windows,
+    open_raster,
+    windows,
+)
+from texgeo.io.tables import Row
+from texgeo.runtime.progress import Progress, silent
+from texgeo.workflows.ranges import value_range
+
+_LABEL_TYPES = ("u1", "u2", "i2", "u4", "i4", "i8", "u8")
+
+
+def map_raster(
+    source: PathLike,
+    output: PathLike,
+    *,
+    band: int | None = None,
+    window: int = 7,
+    preview: PathLike | None = None,
+    scheduler: Any = None,
+    progress: Progress = silent,
+    **options: Any,
+) -> None:
+    """Write `haralick_map` of an image file as float32, one band a feature.
+
+    ``options`` go to `haralick_map`. Pixels that are left out of the source are NaN.
+    ``scheduler`` is a Dask client or a scheduler's address.
+    """
+    check_output(output, [source], RASTER_SUFFIXES)
+    if preview:
+        check_output(preview, [source], [".png"])
+    options = {"window": window, "offsets": DIRECTIONS, "value_range": "image", **options}
+    names = haralick_map(np.zeros((1, 1)), **options).dtype.names
+    with open_raster(source, band) as raster, connect(scheduler) as client:
+        parts = windows(raster.shape)
+        if options["value_range"] == "image":
+            scan = progress(parts, total=len(parts), description="Finding the range")
+            lows, highs = zip(*(value_range([raster[part]]) for part in scan), strict=True)
+            options["value_range"] = usable_range(min(lows), max(highs))
+        blocks = map_windows(partial(_map_block, options), raster, parts, window // 2, client)
+        picture = Preview(raster.shape, names)
+        with create_raster(output, raster, np.dtype(np.float32), names) as write:
+            for (block,), part in zip(
+                progress(blocks, total=len(parts), description="Mapping"), parts, strict=True
+            ):
+                write(part, block)
+                picture.add(part, block)
+    if preview:
+        picture.save(preview)
+
+
+def train_segmenter(source: PathLike, strokes: PathLike, *, band: int | None = None) -> Any:
+    """Return a `TextureSegmenter` fitted to an image file and a label image of strokes on it."""
+    from texgeo.estimators.segmenter.segmenter import TextureSegmenter
+
+    with (
+        open_raster(source, band, together=True) as raster,
+        open_raster(strokes, labels=True) as labels,
+    ):
+        check_same_grid(raster, labels, strokes)
+        return TextureSegmenter().fit(raster, labels)
+
+
+def segment_raster(
+    segmenter: Any,
+    source: PathLike,
+    output: PathLike,
+    *,
+    band: int | None = None,
+    probabilities: PathLike | None = None,
+    preview: PathLike | None = None,
+    scheduler: Any = None,
+    progress: Progress = silent,
+) -> None:
+    """Write the label of each pixel of an image file, and 0 where a pixel is left out.
+
+    ``probabilities`` names a second output, with one float32 band a class.
+    """
+    from texgeo.estimators.segmenter.segmenter import TextureSegmenter
+
+    if not isinstance(segmenter, TextureSegmenter):
+        raise ValueError(
+            f"the model is a {type(segmenter).__name__}, which does not label pixels; "
+            "use one from `texgeo segment --save-model`"
+        )
+    if not hasattr(segmenter, "classes_"):
+        raise ValueError("the segmenter is not fitted; give it strokes first")
+    check_segment_outputs([source], output, probabilities, preview)
+    classes = segmenter.classes_
+    dtype = next(
+        np.dtype(code) for code in _LABEL_TYPES if np.array_equal(classes.astype(code), classes)
+    )
+    check_writable(output, classes.astype(dtype)[None])
+    with ExitStack() as stack:
+        raster = stack.enter_context(open_raster(source, band, together=True))
+        try:
+            segmenter = segmenter.adapted_to(raster)
+        except ValueError as error:
+            raise ValueError(f"{source}: {str(error).removeprefix(f'{source}: ')}") from error
+        client = stack.enter_context(connect(scheduler))
+        writers = [stack.enter_context(create_raster(output, raster, dtype, ["label"]))]
+        if probabilities:
+            names = [f"class {label}" for label in label_names(classes)]
+            shares = create_raster(probabilities, raster, np.dtype(np.float32), names)
+            writers.append(stack.enter_context(shares))
+        # Larger windows spend less on the wide halo, but probabilities would fill memory.
+        parts = windows(raster.shape, segmenter.alignment, scale=1 if probabilities else 2)
+        function = partial(_segment_block, segmenter, dtype, bool(probabilities))
+        blocks = map_windows(function, raster, parts, segmenter.halo, client)
+        picture = Preview(raster.shape, ["label"])
+        for block, part in zip(
+            progress(blocks, total=len(parts), description="Labelling"), parts, strict=True
+        ):
+            for write, values in zip(writers, block, strict=True):
+                write(part, values)
+            picture.add(part, block[0])
+    if preview:
+        picture.save(preview, classes)
+
+
+def check_segment_outputs(
+    inputs: Sequence[PathLike | None],
+    output: PathLike,
+    probabilities: PathLike | None,
+    preview: PathLike | None,
+) -> None:
+    check_distinct(output, probabilities, preview)
+    check_output(output, inputs, [*RASTER_SUFFIXES, ".png"])
+    for path, suffixes in ((probabilities, RASTER_SUFFIXES), (preview, [".png"])):
+        if path:
+            check_output(path, inputs, suffixes)
+
+
+def describe_regions(
+    source: PathLike,
+    regions: PathLike,
+    *,
+    band: int | None = None,
+    preview: PathLike | None = None,
+    **options: Any,
+) -> list[Row]:
+    """Return the ``path``, ``label`` and Haralick features of each region of a label image.
+
+    ``options`` go to `haralick_regions`. Both files are read whole. The label of a colour is
+    given as ``#rrggbb``.
+    """
+    if preview:
+        check_output(preview, [source, regions], [".png"])
+    with open_raster(source, band) as raster, open_raster(regions, labels=True) as label_raster:
+        check_same_grid(raster, label_raster, regions)
+        with naming(source):
+            check_size(math.prod(raster.shape))
+        labels = label_raster[:, :]
+        records = haralick_regions(raster[:, :], labels, **options)
+    if not len(records):
+        raise ValueError(f"{regions} has no label above 0")
+    names = records.dtype.names or ()
+    if preview:
+        picture = Preview(labels.shape, names[1:])
+        shown = labels[:: picture.step, :: picture.step]
+        values = structured_to_unstructured(records[list(names[1:])])
+        picture.values[shown > 0] = values[np.searchsorted(records["label"], shown[shown > 0])]
+        picture.save(preview)
+    return [
+        {"path": str(source), **dict(zip(names, row, strict=True)), "label": label}
+        for row, label in zip(records.tolist(), label_names(records["label"]), strict=True)
+    ]
+
+
+def _map_block(options: dict[str, Any], pixels: Array) -> tuple[Array]:
+    values = structured_to_unstructured(haralick_map(pixels, **options)).astype(np.float32)
+    values[_core.valid_pixels(as_image(pixels)) == 0] = np.nan
+    return (values,)
+
+
+def _segment_block(
+    segmenter: Any, dtype: np.dtype[Any], probabilities: bool, pixels: Array
+) -> tuple[Array, ...]:
+    if not probabilities:
+        return (segmenter.predict(pixels).astype(dtype)[..., None],)
+    shares = segmenter.predict_proba(pixels)
+    labels = segmenter.classes_.astype(dtype)[shares.argmax(axis=-1, keepdims=True)]
+    return labels * ~np.isnan(shares[..., :1]), shares

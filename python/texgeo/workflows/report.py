@@ -1,0 +1,126 @@
+"""One self-contained HTML page about an evaluation."""
+
+import base64
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache, partial
+from importlib import resources
+from typing import Any
+
+import jinja2
+import numpy as np
+from matplotlib.figure import Figure
+
+from texgeo.evaluation.curves import LearningCurve, summarize_curves
+from texgeo.evaluation.figures import render_figure, render_thumbnail
+from texgeo.evaluation.plots import plot_class_spread, plot_confusion, plot_learning_curves
+from texgeo.images.batches import Array
+from texgeo.images.patches import apply_gain
+from texgeo.images.streams import chunks
+from texgeo.io.atomic import PathLike, atomic_output, check_output
+from texgeo.io.images import read_image
+from texgeo.runtime.config import __version__
+from texgeo.wavelets.transformers import WaveletSIRV
+from texgeo.workflows.evaluate import Evaluation
+
+REPORT_SUFFIXES = (".html", ".htm")
+_MISTAKES = 12
+_SPREAD_SAMPLES = 30
+
+
+def write_report(evaluation: Evaluation, path: PathLike) -> None:
+    """Write learning curves, confusion, scores by class, mistakes and the classes' spread."""
+    files = {origin.path for origin in evaluation.origins}
+    check_output(path, files, REPORT_SUFFIXES)
+    first = next(iter(evaluation.curves.values()))
+    side = min(4.5 + len(first.classes) / 8, 11)
+    methods = [
+        {
+            "name": name,
+            "confusion": _figure(partial(plot_confusion, curve), (side + 1, side)),
+            "classes": _class_scores(curve),
+            "mistakes": _worst_mistakes(evaluation, curve),
+        }
+        for name, curve in evaluation.curves.items()
+    ]
+    source = resources.files(__package__).joinpath("report.html").read_text(encoding="utf-8")
+    page = jinja2.Template(source, autoescape=True, undefined=jinja2.StrictUndefined).render(
+        evaluation=evaluation,
+        first=first,
+        files=len(files),
+        version=__version__,
+        scores=summarize_curves(evaluation.curves),
+        curves=_figure(partial(plot_learning_curves, evaluation.curves), (6.5, 4.2)),
+        spread=_spread(evaluation, first),
+        methods=methods,
+    )
+    with atomic_output(path) as draft:
+        draft.write_text(page, encoding="utf-8", errors="backslashreplace")
+
+
+def _address(png: bytes) -> str:
+    return f"data:image/png;base64,{base64.b64encode(png).decode()}"
+
+
+def _figure(plot: Callable[[Any], object], size: tuple[float, float]) -> str:
+    figure = Figure(size, layout="constrained")
+    plot(figure.subplots())
+    return _address(render_figure(figure))
+
+
+def _reread(evaluation: Evaluation, samples: Iterable[int]) -> Iterator[Array]:
+    read = lru_cache(maxsize=1)(read_image)
+    for path, row, column, gain in (evaluation.origins[sample] for sample in samples):
+        image, tile = read(path), evaluation.tile
+        yield apply_gain(image[row : row + tile, column : column + tile] if tile else image, gain)
+
+
+def _spread(evaluation: Evaluation, curve: LearningCurve) -> str:
+    members = (np.flatnonzero(curve.truth == code) for code in range(len(curve.classes)))
+    samples = np.concatenate([own[:: -(-len(own) // _SPREAD_SAMPLES)] for own in members])
+    images = chunks(map(np.ma.copy, _reread(evaluation, samples)), lambda image: image)
+    signatures = np.concatenate([WaveletSIRV().transform(chunk) for chunk in images])
+    labels = curve.classes[curve.truth[samples]]
+    return _figure(partial(plot_class_spread, signatures, labels), (9, 6))
+
+
+def _class_scores(curve: LearningCurve) -> list[dict[str, Any]]:
+    """Return a row a class, the least well recognised first."""
+    counts = curve.confusion
+    right = np.diag(counts)
+    wrong = counts - np.diag(right)
+    actual, predicted = counts.sum(axis=1), counts.sum(axis=0)
+    samples = np.bincount(curve.truth)
+    return [
+        {
+            "name": curve.classes[code],
+            "samples": samples[code],
+            "recall": right[code] / actual[code],
+            "precision": right[code] / predicted[code] if predicted[code] else np.nan,
+            "f1": 2 * right[code] / (actual[code] + predicted[code]),
+            "taken_for": curve.classes[wrong[code].argmax()] if wrong[code].any() else "",
+        }
+        for code in np.argsort(right / actual, kind="stable")
+    ]
+
+
+def _worst_mistakes(evaluation: Evaluation, curve: LearningCurve) -> list[dict[str, Any]]:
+    """Return the samples that were wrong in the largest share of their tests."""
+    tests = curve.votes.sum(axis=1)
+    wrong = curve.votes.copy()
+    wrong[np.arange(len(wrong)), curve.truth] = 0
+    errors = wrong.sum(axis=1)
+    # Ties go to a fixed shuffle, or the first class would fill the page.
+    ties = np.random.default_rng(0).permutation(len(errors))
+    order = np.lexsort((ties, -errors, -errors / np.maximum(tests, 1)))[:_MISTAKES]
+    worst = order[errors[order] > 0]
+    return [
+        {
+            "picture": _address(render_thumbnail(pixels)),
+            "origin": evaluation.origins[sample],
+            "truth": curve.classes[curve.truth[sample]],
+            "taken_for": curve.classes[wrong[sample].argmax()],
+            "errors": errors[sample],
+            "tests": tests[sample],
+        }
+        for sample, pixels in zip(worst, _reread(evaluation, worst), strict=True)
+    ]

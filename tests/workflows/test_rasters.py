@@ -1,0 +1,217 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+import tifffile
+from numpy.lib.recfunctions import structured_to_unstructured
+from numpy.testing import assert_allclose, assert_array_equal
+
+import texgeo
+from texgeo.io import rasters
+from texgeo.io.images import read_bands
+
+rasterio = pytest.importorskip("rasterio")
+GRID = {"crs": "EPSG:32631", "transform": rasterio.Affine(10, 0, 5e5, 0, -10, 4e6)}
+NODATA = -9999
+
+
+@pytest.fixture(autouse=True)
+def small_windows(monkeypatch, tmp_path):
+    monkeypatch.setattr(rasters, "WINDOW_SIDE", 150)
+    monkeypatch.chdir(tmp_path)
+
+
+def write_geotiff(path, *bands, **profile):
+    height, width = bands[0].shape
+    size = {"height": height, "width": width, "count": len(bands), "dtype": bands[0].dtype}
+    with rasterio.open(path, "w", **size, **GRID | profile) as file:
+        file.write(np.stack(bands))
+
+
+@pytest.fixture
+def scene(example):
+    """The second band of scene.tif. Its windows differ in range, and one has no data."""
+    pixels = texgeo.read_image(example / "mosaic.png")[:400].astype(np.int16)
+    pixels[300:, 300:] += 100
+    pixels[:160, 290:] = pixels[200, 150] = NODATA
+    write_geotiff("scene.tif", np.ones_like(pixels), pixels, nodata=NODATA, tiled=True)
+    write_geotiff("strokes.tif", texgeo.read_labels(example / "strokes.png")[:400])
+    return np.ma.masked_equal(pixels, NODATA)
+
+
+def whole_map(pixels, **options):
+    values = structured_to_unstructured(texgeo.haralick_map(pixels, **options))
+    values[np.ma.getmaskarray(np.ma.atleast_3d(pixels))[..., 0]] = np.nan
+    return values
+
+
+def read_on_grid(path):
+    with rasterio.open(path) as file:
+        assert (file.crs, file.transform) == (GRID["crs"], GRID["transform"])
+        assert file.block_shapes[0] == (256, 256)
+        return np.moveaxis(file.read(), 0, -1), file.descriptions, file.nodata
+
+
+def test_a_map_by_windows_is_the_whole_map_on_the_same_grid(scene):
+    options = {"window": 9, "levels": 16, "features": ["entropy", "contrast"]}
+    texgeo.map_raster("scene.tif", "map.tif", band=2, preview="map.png", **options)
+    values, names, nodata = read_on_grid("map.tif")
+    assert names == ("entropy", "contrast") and np.isnan(nodata)
+    assert_allclose(values, whole_map(scene, **options), rtol=1e-6)
+    assert len(np.unique(texgeo.read_image("map.png"))) > 100
+
+
+@pytest.mark.parametrize("geo_extra", [True, False])
+@pytest.mark.parametrize("channels", [(), (3,)])
+@pytest.mark.parametrize("output", ["map.npy", "map.tif"])
+def test_plain_tiffs_need_no_extra(rng, monkeypatch, geo_extra, channels, output):
+    if not geo_extra:
+        monkeypatch.setattr(rasters, "find_spec", lambda name: None)
+    pixels = rng.integers(0, 60000, (160, 170, *channels), np.uint16)
+    tifffile.imwrite("plain.tif", pixels)
+    texgeo.map_raster("plain.tif", output)
+    expected = whole_map(pixels, offsets=[(0, 1), (1, 1), (1, 0), (1, -1)])
+    assert_allclose(texgeo.read_image(output), expected, rtol=1e-6, atol=1e-7)
+
+
+def test_a_position_is_never_dropped_silently(scene, monkeypatch):
+    monkeypatch.setattr(rasters, "find_spec", lambda name: None)
+    with pytest.raises(ModuleNotFoundError, match=r"texgeo\[geo\]"):
+        texgeo.map_raster("scene.tif", "map.tif", band=2)
+
+
+def test_segmenting_by_windows_gives_the_whole_result(scene):
+    segmenter = texgeo.train_segmenter("scene.tif", "strokes.tif", band=2)
+    outputs = {"probabilities": "shares.tif", "preview": "labels.png"}
+    texgeo.segment_raster(segmenter, "scene.tif", "labels.tif", band=2, **outputs)
+    whole = texgeo.TextureSegmenter().fit(scene, texgeo.read_labels("strokes.tif"))
+    labels, _, nodata = read_on_grid("labels.tif")
+    assert nodata == 0
+    assert_array_equal(labels[..., 0] == 0, scene.mask)
+    assert_array_equal(labels[..., 0], whole.predict(scene))
+    shares, names, _ = read_on_grid("shares.tif")
+    assert names == ("class 1", "class 2", "class 3")
+    assert_allclose(shares[~scene.mask], whole.predict_proba(scene)[~scene.mask], atol=1e-4)
+    assert np.isnan(shares[scene.mask]).all()
+
+
+@pytest.mark.parametrize(
+    ("count", "dtype", "profile"),
+    [(count, "i2", {"nodata": NODATA}) for count in (2, 3, 4, 6)]
+    + [(4, "u1", {"photometric": "RGB", "nodata": 0})],
+)
+def test_segmenting_uses_every_band(example, rng, count, dtype, profile):
+    mosaic, truth = (texgeo.read_image(example / f"{name}.png") for name in ("mosaic", "regions"))
+    bands = np.array([*rng.integers(126, 130, (count - 1, 512, 512)), mosaic | 1], dtype)
+    bands[:, :20] = profile["nodata"]
+    write_geotiff("bands.tif", *bands, **profile)
+    segmenter = texgeo.train_segmenter("bands.tif", example / "strokes.png")
+    texgeo.segment_raster(segmenter, "bands.tif", "labels.npy")
+    labels = np.load("labels.npy")
+    assert not labels[:20].any() and labels[20:].all()
+    assert np.mean(labels[20:] == truth[20:]) > 0.8
+
+
+@pytest.mark.parametrize("gap", ["none", "nodata", "alpha", "mask"])
+@pytest.mark.parametrize("dtype", ["u1", "u2"])
+@pytest.mark.parametrize("count", range(1, 7))
+def test_whole_files_read_as_their_windows_do(rng, count, dtype, gap):
+    bands = rng.integers(0, 3, (count + (gap == "alpha"), 9, 11)).astype(dtype)
+    layout = {"height": 9, "width": 11, "count": len(bands), "dtype": bands.dtype}
+    layout["photometric"] = "RGB" if count > 2 else "MINISBLACK"
+    with rasterio.open(
+        "a.tif", "w", nodata=0 if gap == "nodata" else None, **layout, **GRID
+    ) as out:
+        if gap == "alpha":
+            out.colorinterp = [*out.colorinterp[:-1], rasterio.enums.ColorInterp.alpha]
+        out.write(bands)
+        if gap == "mask":
+            out.write_mask(bands[0] > 0)
+    for band in (None, count):
+        with rasters.open_raster("a.tif", band, together=True) as raster:
+            whole = read_bands("a.tif", band, together=True)
+            assert raster.shape == whole.shape
+            assert raster[:, :].tolist() == whole.tolist()
+    assert np.ma.is_masked(whole) == (gap != "none")
+    assert_array_equal(np.asarray(whole), bands[count - 1])
+
+
+@pytest.mark.parametrize("geo_extra", [True, False])
+def test_a_map_drops_no_band_silently(monkeypatch, geo_extra):
+    if not geo_extra:
+        monkeypatch.setattr(rasters, "find_spec", lambda name: None)
+    tifffile.imwrite("a.tif", np.ones((9, 9, 4), np.uint8), photometric="rgb", extrasamples=[0])
+    with pytest.raises(ValueError, match="4 bands; choose one"):
+        texgeo.map_raster("a.tif", "map.tif")
+
+
+@pytest.mark.parametrize("names", [(-1, 2**41, 3), (-1, 200, 3), (70_000, 1, 2)])
+def test_wide_labels_stay_integers(example, names):
+    np.save("strokes.npy", np.array([0, *names])[texgeo.read_labels(example / "strokes.png")])
+    segmenter = texgeo.train_segmenter(example / "mosaic.png", "strokes.npy")
+    with pytest.raises(ValueError, match="cannot hold"):
+        texgeo.segment_raster(segmenter, example / "mosaic.png", "a.png", probabilities="p.npy")
+    assert not Path("p.npy").exists()
+    texgeo.segment_raster(segmenter, example / "mosaic.png", "a.npy")
+    labels = np.load("a.npy")
+    assert labels.dtype.kind in "iu" and np.unique(labels).tolist() == sorted(names)
+
+
+def test_all_windows_are_read_at_one_scale(example):
+    segmenter = texgeo.train_segmenter(example / "mosaic.png", example / "strokes.png")
+    mosaic = texgeo.read_image(example / "mosaic.png")
+    deep = np.hstack([mosaic.astype(np.uint16) * 257, np.tile(mosaic, 2)[:, :700]])[:300]
+    write_geotiff("deep.tif", deep)
+    texgeo.segment_raster(segmenter, "deep.tif", "labels.npy")
+    assert_array_equal(np.load("labels.npy"), segmenter.predict(deep))
+
+
+def test_an_unsuitable_raster_is_refused_before_any_output(scene):
+    segmenter = texgeo.train_segmenter("scene.tif", "strokes.tif")
+    with pytest.raises(ValueError, match=r"^scene\.tif: the image has 1 band"):
+        texgeo.segment_raster(segmenter, "scene.tif", "labels.tif", band=2)
+    assert {path.name for path in Path().iterdir()} == {"scene.tif", "strokes.tif"}
+
+
+def test_regions_of_a_band(scene):
+    rows = texgeo.describe_regions("scene.tif", "strokes.tif", band=2, preview="regions.png")
+    records = texgeo.haralick_regions(scene, texgeo.read_labels("strokes.tif"))
+    assert [row["label"] for row in rows] == [1, 2, 3]
+    assert [row["contrast"] for row in rows] == records["contrast"].tolist()
+    assert Path("regions.png").exists()
+
+
+def test_labels_must_lie_on_the_grid_of_the_image(scene):
+    labels = np.ones(scene.shape, np.uint8)
+    write_geotiff("moved.tif", labels, transform=rasterio.Affine(10, 0, 5e5 + 30, 0, -10, 4e6))
+    write_geotiff("small.tif", labels[1:])
+    for name, message in {"moved.tif": "not on the grid", "small.tif": "full size"}.items():
+        with pytest.raises(ValueError, match=message):
+            texgeo.describe_regions("scene.tif", name, band=2)
+
+
+@pytest.mark.parametrize(
+    ("band", "message"), [(None, "2 bands; choose one"), (3, "no band 3"), (2, "damaged")]
+)
+def test_unusable_rasters_are_named_and_leave_no_output(scene, band, message):
+    Path("cut.tif").write_bytes(Path("scene.tif").read_bytes()[:600_000])
+    with pytest.raises(ValueError, match=f"cut.tif: .*{message}"):
+        texgeo.map_raster("cut.tif", "map.tif", band=band, value_range=(0, 400))
+    assert {path.name for path in Path().iterdir()} == {"cut.tif", "scene.tif", "strokes.tif"}
+
+
+def test_complex_values_and_unfitted_models_are_refused():
+    write_geotiff("radar.tif", np.ones((9, 9), np.complex64))
+    with pytest.raises(ValueError, match=r"radar\.tif: its values are complex"):
+        texgeo.map_raster("radar.tif", "map.tif")
+    with pytest.raises(ValueError, match="not fitted"):
+        texgeo.segment_raster(texgeo.TextureSegmenter(), "radar.tif", "labels.tif")
+
+
+def test_a_huge_header_is_refused():
+    tifffile.imwrite("huge.tif", np.zeros((8, 8), np.uint8), metadata=None)
+    with tifffile.TiffFile("huge.tif", mode="r+") as tiff:
+        for tag in ("ImageWidth", "ImageLength", "RowsPerStrip"):
+            tiff.pages.first.tags[tag].overwrite(10**6)
+    with pytest.raises(ValueError, match="limit"):
+        texgeo.map_raster("huge.tif", "map.tif")
