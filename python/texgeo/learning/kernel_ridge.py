@@ -15,6 +15,7 @@ from threadpoolctl import ThreadpoolController
 
 from texgeo import _core
 from texgeo.images.batches import Array
+from texgeo.learning.folds import rank_in_class
 
 _BLOCK = 1024
 
@@ -109,14 +110,6 @@ def class_scores(model: KernelRidge, vectors: Array) -> Array:
     for part in blocks(len(vectors)):
         scores[part] = _core.multiply(_kernel(model, vectors[part]), model["weights"])
     return scores
-
-
-def rank_in_class(classes: Array) -> Array:
-    """Return, for each item, how many earlier items have its class."""
-    order = np.argsort(classes, kind="stable")
-    ranks = np.empty(len(classes), np.int64)
-    ranks[order] = np.arange(len(classes)) - np.searchsorted(classes[order], classes[order])
-    return ranks
 
 
 def evenly_by_class(classes: Array, count: int) -> Array:

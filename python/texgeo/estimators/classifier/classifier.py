@@ -20,10 +20,11 @@ from texgeo.estimators.classifier.records import (
 )
 from texgeo.estimators.classifier.training import check_class_count, gather
 from texgeo.images.batches import Array, Images
+from texgeo.learning.capabilities import Classification, DescribesImages, ScoresNovelty
 from texgeo.learning.class_labels import as_class_labels, encode_labels
 
 
-class TextureClassifier(ClassifierMixin, BaseEstimator):
+class TextureClassifier(DescribesImages, ScoresNovelty, ClassifierMixin, BaseEstimator):
     """Labels images of any size from 8×8 and of any type, with nothing to tune.
 
     Gain and offset of the pixel values do not change its answer. Every method takes a sequence of
@@ -49,8 +50,14 @@ class TextureClassifier(ClassifierMixin, BaseEstimator):
     def __init__(self, invariances: Sequence[str] = ("scale",)) -> None:
         self.invariances = invariances
 
-    def fit(self, X: Images, y: Iterable[Any], mask: Any = None) -> Self:
-        """Learn from one or more images of each class. ``y`` may be an iterator too."""
+    def fit(
+        self, X: Images, y: Iterable[Any], mask: Any = None, groups: Iterable[Any] | None = None
+    ) -> Self:
+        """Learn from one or more images of each class.
+
+        ``y`` and ``groups`` may be iterators too. Calibration holds the images of a group out
+        together.
+        """
         warps = plan_copies(self.invariances)
         if not isinstance(y, Iterator):
             y = as_class_labels(y)
@@ -58,8 +65,10 @@ class TextureClassifier(ClassifierMixin, BaseEstimator):
         vectors, views, labels = gather(X, y, mask, warps)
         names, numbers = encode_labels(labels, len(labels))
         classes = numbers[np.cumsum(views == 0) - 1]
+        members = np.arange(len(labels)) if groups is None else np.array(list(groups))
+        members = members[np.cumsum(views == 0) - 1]
         grey = fit_head(
-            Training(vectors[:, :GREY_SIZE], views, classes, warps), np.arange(len(views))
+            Training(vectors[:, :GREY_SIZE], views, classes, members, warps), np.arange(len(views))
         )
 
         coloured = ~np.isnan(vectors[:, -1])
@@ -69,7 +78,7 @@ class TextureClassifier(ClassifierMixin, BaseEstimator):
             shares[:] = coloured[0]
         colour = None
         if (known := shares >= 0.5).any():
-            training = Training(vectors, views, (np.cumsum(known) - 1)[classes], warps)
+            training = Training(vectors, views, (np.cumsum(known) - 1)[classes], members, warps)
             colour = fit_head(training, np.flatnonzero(coloured & known[classes]))
         self.classes_, self.colour_shares_, self.grey_, self.colour_ = names, shares, grey, colour
         return self
@@ -89,6 +98,12 @@ class TextureClassifier(ClassifierMixin, BaseEstimator):
         Above 0.95, treat a texture as unknown; about one known image in 20 scores that high.
         """
         return self._decide(X, mask, lambda _, novelty: novelty)
+
+    def classify(self, X: Images, mask: Any = None) -> Classification:
+        """Return the labels, probabilities and novelty of the images, from one pass."""
+        both = self._decide(X, mask, lambda *columns: np.column_stack(columns))
+        probabilities, novelty = both[..., :-1], both[..., -1]
+        return Classification(self.classes_[probabilities.argmax(axis=-1)], probabilities, novelty)
 
     def describe(self, X: Images, mask: Any = None, *, training: bool = False) -> Array:
         """Return one record an image, to pass in its place when it is used more than once.

@@ -8,6 +8,7 @@ from scipy import special
 from texgeo.descriptors.augmentation import Warp
 from texgeo.images.batches import Array
 from texgeo.learning import calibration
+from texgeo.learning.folds import assign_folds
 from texgeo.learning.kernel_ridge import (
     KernelRidge,
     Settings,
@@ -15,7 +16,6 @@ from texgeo.learning.kernel_ridge import (
     class_scores,
     fit_kernel_ridge,
     mean_scatter,
-    rank_in_class,
     residuals,
 )
 
@@ -36,6 +36,7 @@ class Training(NamedTuple):
     views: Array
     """The place of each row's warp in `warps`: 0 for the image itself."""
     classes: Array
+    groups: Array
     warps: list[Warp]
 
 
@@ -98,7 +99,7 @@ def _score_held_out(training: Training, rows: Array) -> calibration.HeldOut:
     images = rows[is_image]
     classes = training.classes[images]
     counts = np.bincount(classes)
-    folds = np.where(counts[classes] > 1, rank_in_class(classes) % _FOLDS, -1)
+    folds = assign_folds(classes, training.groups[images], _FOLDS)
     scores, sizes = np.empty((2, len(images), len(counts)), np.float32)
     scored = np.zeros(len(images), bool)
     for fold in range(folds.max() + 1):
