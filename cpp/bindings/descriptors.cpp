@@ -5,9 +5,6 @@
 namespace texgeo::bindings {
 
 void bind_descriptors(py::module_& module) {
-  module.attr("CELL_SIDE") = cell_side;
-  module.attr("CELL_REACH") = cell_reach;
-  module.attr("MAX_BANDS") = max_bands;
   module.def("derivative_descriptors", [](const py::handle& batch) {
     const Views views(batch);
     return adopt(released([&] { return derivative_descriptors(views.images); }))
@@ -44,19 +41,6 @@ void bind_descriptors(py::module_& module) {
     Array<std::uint8_t> valid({image.rows, image.cols});
     released([&, marks = write(valid)] { valid_pixels(image, marks); });
     return valid;
-  });
-  module.def("local_descriptors", [](const py::handle& batch, const Array<double>& levels,
-                                     const Array<std::uint8_t>& wanted) {
-    const Views views(batch);
-    const Image& image = views.images.at(0);
-    std::vector<ValueScale> scales(levels.shape(0));
-    for (Index i = 0; i < std::ssize(scales); ++i) scales[i] = {levels.at(i, 0), levels.at(i, 1)};
-    const auto cells = [](Index pixels) { return (pixels + cell_side - 1) / cell_side; };
-    Array<float> values({cells(image.rows), cells(image.cols), local_size(std::ssize(scales) - 1)});
-    released([&, out = write(values), marks = read(wanted)] {
-      local_descriptors(image, scales, out, marks);
-    });
-    return values;
   });
 }
 

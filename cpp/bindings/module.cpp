@@ -7,6 +7,7 @@ void bind_descriptors(pybind11::module_& module);
 void bind_geometry(pybind11::module_& module);
 void bind_learning(pybind11::module_& module);
 void bind_runtime(pybind11::module_& module);
+void bind_segmenter(pybind11::module_& module);
 void bind_wavelets(pybind11::module_& module);
 
 PYBIND11_MODULE(_core, module) {
@@ -16,6 +17,7 @@ PYBIND11_MODULE(_core, module) {
   bind_greylevel(module);
   bind_descriptors(module);
   bind_learning(module);
+  bind_segmenter(module);
 }
 
 }  // namespace texgeo::bindings

@@ -49,6 +49,6 @@ from .workflows.evaluate import evaluate as evaluate
 from .workflows.example import write_example_data as write_example_data
 from .workflows.maps import describe_regions as describe_regions
 from .workflows.maps import map_raster as map_raster
-from .workflows.maps import segment_raster as segment_raster
-from .workflows.maps import train_segmenter as train_segmenter
 from .workflows.report import write_report as write_report
+from .workflows.segment import segment_raster as segment_raster
+from .workflows.segment import train_segmenter as train_segmenter

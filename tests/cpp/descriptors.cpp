@@ -21,17 +21,6 @@ TEST(Descriptors, AreFiniteForAnySizeTypeAndMask) {
     EXPECT_TRUE(usable.empty() || usable.size() == sample.mask.size());
     const auto colour = colour_descriptors(image);
     EXPECT_TRUE(all_finite(colour) || std::isnan(colour[0]));
-
-    const Index down = (rows + 3) / 4, across = (cols + 3) / 4, size = local_size(channels);
-    std::vector<float> cells(down * across * size);
-    local_descriptors(image[0], std::vector<ValueScale>(1 + channels, {0, 100}), cells);
-    for (Index i = 0; i < std::ssize(cells); ++i) {
-      ASSERT_EQ(std::isfinite(cells[i]), !std::isnan(cells[i / size * size]));
-    }
-    std::vector<std::int16_t> labels(rows * cols);
-    relax_labels(cells, down, across, size);
-    label_pixels(image[0], cells, cell_side, size, labels, {});
-    EXPECT_LT(*std::ranges::max_element(labels), size);
   }
 }
 
@@ -45,26 +34,10 @@ TEST(Learning, MultipliesAndMeasuresDistances) {
   EXPECT_EQ(results[1], 1);
 }
 
-TEST(Learning, NeighboursOutvoteAWeakCell) {
-  std::vector<float> logits(Index{9} * 9 * 2);
-  for (std::size_t i = 0; i < logits.size(); i += 2) logits[i] = i == 80 ? -1 : 1;
-  relax_labels(logits, 9, 9, 2);
-  EXPECT_GT(logits[80], 0.9);
-}
-
 TEST(Learning, RefusesSizesThatDoNotFit) {
   std::vector<float> values(6);
-  const Image image = view(values.data(), 2, 3);
   EXPECT_TRUE(refuses("do not fit", [&] { multiply({values, 2, 3}, {values, 2, 3}, values); }));
   EXPECT_TRUE(refuses("cannot hold", [&] { multiply({values, 2, 3}, {values, 3, 2}, values); }));
-  EXPECT_TRUE(refuses("no grid", [&] { relax_labels(values, Index{1} << 40, Index{1} << 40, 2); }));
-  EXPECT_TRUE(refuses("no grid", [&] { label_pixels(image, values, 4, 6, {}, {}); }));
-  EXPECT_TRUE(
-      refuses("output needs", [&] { local_descriptors(image, std::array{ValueScale{}}, values); }));
-  EXPECT_TRUE(
-      refuses("spread", [&] { local_descriptors(image, std::array{ValueScale{0, 0}}, values); }));
-  EXPECT_TRUE(
-      refuses("bands", [&] { local_descriptors(image, std::vector<ValueScale>(3), values); }));
 }
 
 }  // namespace

@@ -80,38 +80,6 @@ def test_a_position_is_never_dropped_silently(scene, monkeypatch):
         texgeo.map_raster("scene.tif", "map.tif", band=2)
 
 
-def test_segmenting_by_windows_gives_the_whole_result(scene):
-    segmenter = texgeo.train_segmenter("scene.tif", "strokes.tif", band=2)
-    outputs = {"probabilities": "shares.tif", "preview": "labels.png"}
-    texgeo.segment_raster(segmenter, "scene.tif", "labels.tif", band=2, **outputs)
-    whole = texgeo.TextureSegmenter().fit(scene, texgeo.read_labels("strokes.tif"))
-    labels, _, nodata = read_on_grid("labels.tif")
-    assert nodata == 0
-    assert_array_equal(labels[..., 0] == 0, scene.mask)
-    assert_array_equal(labels[..., 0], whole.predict(scene))
-    shares, names, _ = read_on_grid("shares.tif")
-    assert names == ("class 1", "class 2", "class 3")
-    assert_allclose(shares[~scene.mask], whole.predict_proba(scene)[~scene.mask], atol=1e-4)
-    assert np.isnan(shares[scene.mask]).all()
-
-
-@pytest.mark.parametrize(
-    ("count", "dtype", "profile"),
-    [(count, "i2", {"nodata": NODATA}) for count in (2, 3, 4, 6)]
-    + [(4, "u1", {"photometric": "RGB", "nodata": 0})],
-)
-def test_segmenting_uses_every_band(example, rng, count, dtype, profile):
-    mosaic, truth = (texgeo.read_image(example / f"{name}.png") for name in ("mosaic", "regions"))
-    bands = np.array([*rng.integers(126, 130, (count - 1, 512, 512)), mosaic | 1], dtype)
-    bands[:, :20] = profile["nodata"]
-    write_geotiff("bands.tif", *bands, **profile)
-    segmenter = texgeo.train_segmenter("bands.tif", example / "strokes.png")
-    texgeo.segment_raster(segmenter, "bands.tif", "labels.npy")
-    labels = np.load("labels.npy")
-    assert not labels[:20].any() and labels[20:].all()
-    assert np.mean(labels[20:] == truth[20:]) > 0.8
-
-
 @pytest.mark.parametrize("gap", ["none", "nodata", "alpha", "mask"])
 @pytest.mark.parametrize("dtype", ["u1", "u2"])
 @pytest.mark.parametrize("count", range(1, 7))
@@ -145,34 +113,6 @@ def test_a_map_drops_no_band_silently(monkeypatch, geo_extra):
         texgeo.map_raster("a.tif", "map.tif")
 
 
-@pytest.mark.parametrize("names", [(-1, 2**41, 3), (-1, 200, 3), (70_000, 1, 2)])
-def test_wide_labels_stay_integers(example, names):
-    np.save("strokes.npy", np.array([0, *names])[texgeo.read_labels(example / "strokes.png")])
-    segmenter = texgeo.train_segmenter(example / "mosaic.png", "strokes.npy")
-    with pytest.raises(ValueError, match="cannot hold"):
-        texgeo.segment_raster(segmenter, example / "mosaic.png", "a.png", probabilities="p.npy")
-    assert not Path("p.npy").exists()
-    texgeo.segment_raster(segmenter, example / "mosaic.png", "a.npy")
-    labels = np.load("a.npy")
-    assert labels.dtype.kind in "iu" and np.unique(labels).tolist() == sorted(names)
-
-
-def test_all_windows_are_read_at_one_scale(example):
-    segmenter = texgeo.train_segmenter(example / "mosaic.png", example / "strokes.png")
-    mosaic = texgeo.read_image(example / "mosaic.png")
-    deep = np.hstack([mosaic.astype(np.uint16) * 257, np.tile(mosaic, 2)[:, :700]])[:300]
-    write_geotiff("deep.tif", deep)
-    texgeo.segment_raster(segmenter, "deep.tif", "labels.npy")
-    assert_array_equal(np.load("labels.npy"), segmenter.predict(deep))
-
-
-def test_an_unsuitable_raster_is_refused_before_any_output(scene):
-    segmenter = texgeo.train_segmenter("scene.tif", "strokes.tif")
-    with pytest.raises(ValueError, match=r"^scene\.tif: the image has 1 band"):
-        texgeo.segment_raster(segmenter, "scene.tif", "labels.tif", band=2)
-    assert {path.name for path in Path().iterdir()} == {"scene.tif", "strokes.tif"}
-
-
 def test_regions_of_a_band(scene):
     rows = texgeo.describe_regions("scene.tif", "strokes.tif", band=2, preview="regions.png")
     records = texgeo.haralick_regions(scene, texgeo.read_labels("strokes.tif"))
@@ -200,12 +140,10 @@ def test_unusable_rasters_are_named_and_leave_no_output(scene, band, message):
     assert {path.name for path in Path().iterdir()} == {"cut.tif", "scene.tif", "strokes.tif"}
 
 
-def test_complex_values_and_unfitted_models_are_refused():
+def test_complex_values_are_refused():
     write_geotiff("radar.tif", np.ones((9, 9), np.complex64))
     with pytest.raises(ValueError, match=r"radar\.tif: its values are complex"):
         texgeo.map_raster("radar.tif", "map.tif")
-    with pytest.raises(ValueError, match="not fitted"):
-        texgeo.segment_raster(texgeo.TextureSegmenter(), "radar.tif", "labels.tif")
 
 
 def test_a_huge_header_is_refused():

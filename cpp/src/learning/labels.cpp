@@ -1,3 +1,5 @@
+#include "texgeo/labels.hpp"
+
 #include <array>
 #include <cmath>
 #include <limits>
@@ -6,7 +8,6 @@
 #include "images/pixels.hpp"
 #include "kernels/learning/products.hpp"
 #include "runtime/check.hpp"
-#include "texgeo/learning.hpp"
 
 namespace texgeo {
 namespace {
