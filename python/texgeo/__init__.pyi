@@ -41,14 +41,14 @@ from .wavelets.tangent_space import TangentSpace as TangentSpace
 from .wavelets.transform import swt2 as swt2
 from .wavelets.transformers import WaveletGGD as WaveletGGD
 from .wavelets.transformers import WaveletSIRV as WaveletSIRV
-from .workflows.classify import describe_files as describe_files
-from .workflows.classify import predict_files as predict_files
-from .workflows.classify import train as train
 from .workflows.evaluate import Evaluation as Evaluation
 from .workflows.evaluate import evaluate as evaluate
 from .workflows.example import write_example_data as write_example_data
+from .workflows.features import describe_files as describe_files
 from .workflows.maps import describe_regions as describe_regions
 from .workflows.maps import map_raster as map_raster
+from .workflows.predict import predict_files as predict_files
 from .workflows.report import write_report as write_report
 from .workflows.segment import segment_raster as segment_raster
 from .workflows.segment import train_segmenter as train_segmenter
+from .workflows.train import train as train

@@ -11,6 +11,12 @@ import pytest
 import texgeo
 from texgeo.cli.app import run
 
+# A child inherits the signals that its parent ignores, as a background job does SIGINT.
+DEFAULT_SIGNALS = (
+    "import signal; signal.signal(signal.SIGINT, signal.default_int_handler); "
+    "signal.signal(signal.SIGHUP, signal.SIG_DFL)"
+)
+
 
 @dataclass
 class Outcome:
@@ -54,7 +60,7 @@ def start(here):
     started = []
 
     def call(line, before="pass", **options):
-        program = f"{before}\nfrom texgeo.cli.app import main\nmain()"
+        program = f"{DEFAULT_SIGNALS}\n{before}\nfrom texgeo.cli.app import main\nmain()"
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True} | options
         started.append(subprocess.Popen([sys.executable, "-c", program, *line.split()], **options))
         return started[-1]

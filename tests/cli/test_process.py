@@ -12,6 +12,9 @@ import texgeo
 
 pty = pytest.importorskip("pty")
 COMMANDS = ["demo", "evaluate", "train", "predict", "features", "map", "segment"]
+STUCK_DECODER = (
+    "import time, texgeo.io.streaming as s; s.read_image = lambda *_, **__: time.sleep(999)"
+)
 
 
 def snapshot():
@@ -121,8 +124,9 @@ def test_a_full_disk_leaves_the_old_output(start, line):
     [
         (signal.SIGINT, "pass"),
         (signal.SIGTERM, "pass"),
+        (signal.SIGHUP, "pass"),
         # A decoder that never returns, and cannot be interrupted.
-        (signal.SIGINT, "import cv2, time; cv2.imdecodeWithMetadata = lambda *_: time.sleep(999)"),
+        (signal.SIGINT, STUCK_DECODER),
     ],
 )
 def test_a_signal_leaves_the_old_output(start, number, before):
@@ -136,5 +140,5 @@ def test_a_signal_leaves_the_old_output(start, number, before):
     process.send_signal(number)
     err = process.communicate(timeout=30)[1]
     assert process.returncode == 128 + number
-    assert "Traceback" not in err
+    assert err == f"error: stopped by {number.name}\n"
     assert snapshot() == files

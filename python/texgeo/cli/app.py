@@ -10,8 +10,8 @@ from typing import Annotated
 import typer
 
 import texgeo
-from texgeo.cli import classify, evaluate, rasters, segment
-from texgeo.cli.options import examples
+from texgeo.cli import evaluate, features, predict, rasters, segment, train
+from texgeo.cli.options import Command, examples
 from texgeo.cli.signals import stop_on_signals
 from texgeo.cli.terminal import note, show_error
 
@@ -23,7 +23,9 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog=examples("demo", "train photos -o model.texgeo", "predict model.texgeo new-photos"),
 )
-for module in (evaluate, classify, rasters, segment):
+for module in (evaluate, train, predict, features, rasters, segment):
+    for command in module.commands.registered_commands:
+        command.cls = Command
     app.add_typer(module.commands)
 
 
@@ -47,15 +49,14 @@ def _texgeo(
 
 
 def run(arguments: list[str] | None = None) -> None:
-    """Run one command and exit. A user's mistake gives one line, and no traceback."""
+    """Run one command and exit. A failure gives one line, or a traceback in `python -X dev`."""
     with warnings.catch_warnings():
         warnings.showwarning = lambda message, *_, **__: note(f"warning: {message}")
         try:
             app(arguments, prog_name="texgeo")
-        except MemoryError:
-            note("error: out of memory; use smaller images, --tile, or fewer features")
-            sys.exit(1)
-        except (ValueError, TypeError, OSError, ModuleNotFoundError) as error:
+        except Exception as error:
+            if sys.flags.dev_mode:
+                raise
             show_error(error)
             sys.exit(1)
 

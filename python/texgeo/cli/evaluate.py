@@ -8,7 +8,7 @@ import typer
 from typer import Option
 
 import texgeo
-from texgeo.cli import options
+from texgeo.cli import defects, options
 from texgeo.cli.terminal import check_table, emit, note, progress_bars
 from texgeo.evaluation.methods import METHODS
 from texgeo.io.atomic import check_output
@@ -79,6 +79,13 @@ def evaluate(
     threads: options.Threads = None,
 ) -> None:
     """Score methods on the same splits of labelled images."""
+    methods = options.split_list(method) or ["texture"]
+    parameters = options.parse_settings(settings, invariances)
+    if defects.METHOD in methods:
+        if len(methods) > 1:
+            raise typer.BadParameter("defects goes with no other method", param_hint="--method")
+        defects.evaluate(data, parameters, report, output, form)
+        return
     try:
         sizes = [int(size) for size in options.split_list(train_sizes)]
     except ValueError:
@@ -90,8 +97,8 @@ def evaluate(
     with progress_bars() as progress:
         evaluation = texgeo.evaluate(
             dataset,
-            options.split_list(method) or "texture",
-            parameters=options.parse_settings(settings, invariances),
+            methods,
+            parameters=parameters,
             tile=tile,
             split=split,
             train_sizes=sizes or None,

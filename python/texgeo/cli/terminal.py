@@ -1,8 +1,8 @@
 """Everything that the commands show: tables, progress, warnings and errors."""
 
 import sys
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -21,14 +21,20 @@ def printable(text: object) -> str:
 
 
 def note(message: object) -> None:
-    print(printable(message), file=sys.stderr)
+    with suppress(OSError):  # The terminal may have hung up.
+        print(printable(message), file=sys.stderr)
 
 
 def show_error(error: BaseException) -> None:
+    """Give the cause in one line."""
+    cause = " ".join(str(error).splitlines())
     if isinstance(error, OSError) and error.filename:
-        note(f"error: {error.filename}: {error.strerror}")
-    else:
-        note(f"error: {error}")
+        cause = f"{error.filename}: {error.strerror}"
+    elif isinstance(error, MemoryError):
+        cause = f"out of memory ({cause or 'an allocation failed'}); use --tile or fewer --threads"
+    elif not isinstance(error, ValueError | TypeError | OSError | ImportError):
+        cause = f"{type(error).__name__}: {cause}"
+    note(f"error: {cause}")
 
 
 @contextmanager
@@ -75,6 +81,20 @@ class Failures:
         if self.count:
             note(f"{self.count} error(s); the other files are done")
             raise typer.Exit(3)
+
+
+def tabulate(
+    job: Callable[..., Iterable[Row]],
+    inputs: list[Path],
+    output: Path | None,
+    form: str | None,
+) -> None:
+    """Write the rows of a ``job`` that takes ``on_error`` and ``progress``."""
+    check_table(output, form, inputs)
+    failures = Failures()
+    with progress_bars() as progress:
+        emit(failures.guard(job(on_error=failures, progress=progress)), output, form)
+    failures.finish()
 
 
 def check_table(output: Path | None, form: str | None, inputs: Iterable[Path]) -> None:

@@ -1,0 +1,49 @@
+"""`texgeo train`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Option
+
+import texgeo
+from texgeo.cli import defects, options
+from texgeo.cli.terminal import note, progress_bars
+from texgeo.evaluation.methods import METHODS
+from texgeo.io.atomic import check_output
+
+commands = typer.Typer()
+
+
+@commands.command(
+    epilog=options.examples(
+        "train photos -o model.texgeo",
+        "train labels.csv --tile 128 --invariances rotation,mirror -o model.texgeo",
+    )
+)
+def train(
+    data: options.Data,
+    output: Annotated[Path, Option("--output", "-o", help="The model file to write.")],
+    method: Annotated[
+        str, Option("--method", "-m", metavar="NAME", help=f"One of {', '.join(METHODS)}.")
+    ] = "texture",
+    tile: options.Tile = None,
+    invariances: options.Invariances = None,
+    settings: options.Settings = None,
+    seed: options.Seed = 0,
+    threads: options.Threads = None,
+) -> None:
+    """Learn from labelled images, and save the model."""
+    parameters = options.parse_settings(settings, invariances)
+    if method == defects.METHOD:
+        defects.train(data, output, parameters)
+        return
+    dataset = texgeo.read_dataset(data, file_classes=tile is not None)
+    check_output(output, [data, *dataset.paths])
+    with progress_bars() as progress:
+        model = texgeo.train(
+            dataset, method, parameters=parameters, tile=tile, seed=seed, progress=progress
+        )
+    texgeo.save(model, output)
+    classes = "1 class" if len(model.classes_) == 1 else f"{len(model.classes_)} classes"
+    note(f"wrote {output}: {classes} from {len(dataset.paths)} files")
