@@ -14,6 +14,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import texgeo
+from texgeo.io.models import Reading, keep_reading, reading_of
 
 MODELS = {
     "texture": lambda: [texgeo.TextureClassifier(invariances=("mirror",))],
@@ -95,8 +96,8 @@ def path(fitted, tmp_path):
 
 
 def test_a_newer_format_asks_for_an_upgrade(path):
-    rewrite(path, lambda document, _: document.update(format=2, model="anything"))
-    with pytest.raises(ValueError, match=r"format 2.*upgrade"):
+    rewrite(path, lambda document, _: document.update(format=3, model="anything"))
+    with pytest.raises(ValueError, match=r"format 3.*upgrade"):
         texgeo.load(path)
 
 
@@ -188,3 +189,74 @@ def test_edited_models_never_crash_the_process(fitted, tmp_path, rng, name):
         with contextlib.suppress(Exception), warnings.catch_warnings(action="ignore"):
             answers(loaded, given)
     assert 0 < refused < 60
+
+
+def document_of(path):
+    with zipfile.ZipFile(path) as archive:
+        return json.loads(archive.read("model.json"))
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_every_estimator_declares_all_its_state(fitted, tmp_path, name):
+    texgeo.save(fitted[name][0], tmp_path / "model")
+    assert "extras" not in {key for _, key in places(document_of(tmp_path / "model"))}
+
+
+@pytest.mark.parametrize(
+    ("edit", "cause"),
+    [
+        (lambda state: state.pop("variances_"), "variances_ is missing"),
+        (lambda state: state.update(colour_=1), "colour_ is not a part"),
+        (lambda state: state.update(classes_="abc"), "classes_ is not of the type"),
+        (
+            lambda state: state.update(classes_={"objects": ["a"], "shape": [1]}),
+            r"variances_ has shape \(3, 3\), not \(1, 3\)",
+        ),
+    ],
+)
+def test_state_is_checked_against_the_schema(path, edit, cause):
+    rewrite(path, lambda document, _: edit(document["model"]["pipeline"][1][1]["fitted"]))
+    with pytest.raises(ValueError, match=f"IntrinsicPriorClassifier.{cause}"):
+        texgeo.load(path)
+
+
+def test_a_users_own_attributes_are_kept(tmp_path):
+    model = texgeo.WaveletGGD()
+    model.site_ = "north"
+    texgeo.save(model, path := tmp_path / "model")
+    assert texgeo.load(path).site_ == "north"
+
+    def as_first_released(document, _):
+        del document["schema"]
+        document["model"]["fitted"] = document["model"].pop("extras")
+
+    rewrite(path, as_first_released)
+    assert texgeo.load(path).site_ == "north"
+
+
+@pytest.mark.parametrize(
+    ("name", "reading", "lowest"),
+    [
+        ("sirv", {}, 1),
+        ("tangent-kernel", {}, 1),
+        ("sirv", {"tile": 32}, 2),
+        ("sirv", {"band": ("red", 4), "nodata": 0}, 2),
+        ("texture", {}, 2),
+        ("segmenter", {"band": 2}, 2),
+    ],
+)
+def test_a_file_keeps_its_reading_under_the_lowest_format(fitted, tmp_path, name, reading, lowest):
+    model = copy.copy(fitted[name][0])
+    keep_reading(model, **reading)
+    texgeo.save(model, tmp_path / "model")
+    assert document_of(tmp_path / "model")["format"] == lowest
+    assert reading_of(texgeo.load(tmp_path / "model")) == Reading(**reading)
+
+
+def test_options_complete_a_reading_but_cannot_contradict_it():
+    model = texgeo.WaveletGGD()
+    keep_reading(model, band=[2], nodata=0)
+    assert reading_of(model, band=np.int64(2), tile=64, nodata=-1) == (2, 64, -1)
+    assert reading_of(model, band=[]) == (2, None, 0)
+    with pytest.raises(ValueError, match="band is 3, but the model was trained with band 2"):
+        reading_of(model, band=3)

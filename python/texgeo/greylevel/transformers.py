@@ -29,6 +29,8 @@ class _PairTransformer(ImageTransformer):
     offsets: ArrayLike
     value_range: ValueRange
 
+    value_range_: tuple[float, float]
+
     def fit(self, X: Images, y: Any = None, mask: Any = None) -> Self:
         """Learn the range of the values, if ``value_range`` is left open."""
         if not (self._learns() and is_lazy(X)):

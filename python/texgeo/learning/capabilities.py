@@ -1,7 +1,7 @@
 """What an estimator can do, declared by its base classes."""
 
 from abc import ABC, abstractmethod
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from texgeo.images.batches import Array, Images
 
@@ -26,6 +26,18 @@ class DescribesImages(ABC):
     @abstractmethod
     def describe(self, X: Images, mask: Any = None, *, training: bool = False) -> Array:
         """Return one record an image; ``fit`` needs those made with ``training=True``."""
+
+
+class Calibrates(ABC):
+    """Has a ``predict_proba`` that is a model's posterior, and calibrated probabilities too."""
+
+    @abstractmethod
+    def calibrate(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """After ``fit(X, y)``, learn how often it is right, by holding out whole ``groups``."""
+
+    @abstractmethod
+    def calibrated_proba(self, X: Any) -> Array:
+        """Return ``(n, classes)`` probabilities, whose largest is that of the predicted class."""
 
 
 class ScoresNovelty(ABC):

@@ -1,7 +1,7 @@
 """Histograms to histograms of a common mean intensity."""
 
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted, check_non_negative, valida
 
 from texgeo.greylevel.histograms import Matrices, apply_gain, mean_intensity, with_range
 from texgeo.images.batches import Array
+from texgeo.runtime.state import OPTIONAL
 
 _CELLS_A_BLOCK = 2**18
 
@@ -20,6 +21,12 @@ class HistogramEstimator(BaseEstimator):
 
     ndim: int | None
     value_range: Sequence[float] | None
+
+    shape_: tuple[int, ...]
+    ndim_: int
+    value_range_: tuple[float, float]
+    n_features_in_: int
+    feature_names_in_: Annotated[Array, OPTIONAL]
 
     def _learn_layout(self, given: Any, histograms: Array) -> None:
         self.shape_ = histograms.shape[1:]
@@ -74,6 +81,8 @@ class NormalizeGain(TransformerMixin, HistogramEstimator):
     mean_
         The common intensity: the mean over the training set, in widths of the range.
     """
+
+    mean_: float
 
     def __init__(
         self, *, ndim: int | None = None, value_range: Sequence[float] | None = None

@@ -4,7 +4,7 @@ Texture Classification"."""
 import math
 from collections.abc import Sequence
 from numbers import Real
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,6 +15,7 @@ from sklearn.utils.validation import check_non_negative, validate_data
 
 from texgeo.greylevel.histograms import gain_tangent
 from texgeo.images.batches import Array
+from texgeo.runtime.state import Axes
 from texgeo.tangent_kernel.gain import HistogramEstimator
 from texgeo.tangent_kernel.nu_svm import WhitenedSvm, largest_nu, vote
 
@@ -53,6 +54,12 @@ class TangentKernelSVC(ClassifierMixin, HistogramEstimator):
         embedded histograms. ``mixing_`` is ``None`` if there is a component for each pair.
     """
 
+    classes_: Annotated[Array, Axes("classes")]
+    nu_: float
+    components_: Annotated[Array, Axes("components", "cells", kinds="f")]
+    mixing_: Annotated[Array, Axes("pairs", "components", kinds="f")] | None
+    intercept_: Annotated[Array, Axes("pairs", kinds="f")]
+
     def __init__(
         self,
         gamma: float = 0.95,
@@ -84,8 +91,10 @@ class TangentKernelSVC(ClassifierMixin, HistogramEstimator):
         vectors = self._embed(histograms)
         directions = self._tangents(histograms, vectors, tangents)
         vectors = vectors.reshape(len(vectors), -1)
-        self.nu_ = self._search(vectors, directions, labels) if self.nu == "auto" else self.nu
-        model = WhitenedSvm(vectors, directions, labels, self.gamma).solve(float(self.nu_))
+        self.nu_ = (
+            self._search(vectors, directions, labels) if self.nu == "auto" else float(self.nu)
+        )
+        model = WhitenedSvm(vectors, directions, labels, self.gamma).solve(self.nu_)
         self.components_, self.mixing_, self.intercept_ = model
         return self
 

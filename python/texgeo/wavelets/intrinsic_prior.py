@@ -4,19 +4,23 @@ Equation numbers refer to their "Intrinsic prior for Bayesian classification of 
 """
 
 from numbers import Real
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import softmax
-from sklearn.base import BaseEstimator, ClassifierMixin
+from scipy.optimize import minimize_scalar
+from scipy.special import log_softmax, softmax
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from texgeo import _core
 from texgeo.images.batches import Array
+from texgeo.learning.capabilities import Calibrates
 from texgeo.learning.class_labels import encode_labels
+from texgeo.learning.folds import assign_folds
 from texgeo.runtime.arguments import choice, whole_number
+from texgeo.runtime.state import Axes
 from texgeo.wavelets.clusters import k_means
 from texgeo.wavelets.signatures import Packed, group_centroids, pack, without_flat
 
@@ -25,7 +29,7 @@ _LEAST_VARIANCE = 1e-12
 _VALUES_AT_ONCE = 2**21
 
 
-class IntrinsicPriorClassifier(ClassifierMixin, BaseEstimator):
+class IntrinsicPriorClassifier(Calibrates, ClassifierMixin, BaseEstimator):
     """Classifies signatures under a normal law around each class's centroid.
 
     Parameters
@@ -52,6 +56,12 @@ class IntrinsicPriorClassifier(ClassifierMixin, BaseEstimator):
     variances_
         σ² (equation 8) as the rule uses it, of shape ``(classes, subbands)``.
     """
+
+    classes_: Annotated[Array, Axes("classes")]
+    centroids_: Annotated[Array, Axes("centroids", "subbands", kinds="V")]
+    centroid_classes_: Annotated[Array, Axes("centroids", kinds="i")]
+    variances_: Annotated[Array, Axes("classes", "subbands", kinds="f")]
+    temperature_: float | None
 
     def __init__(
         self,
@@ -92,7 +102,27 @@ class IntrinsicPriorClassifier(ClassifierMixin, BaseEstimator):
         self.centroids_ = centroids.records()
         self.centroid_classes_ = owners
         self.variances_ = _shrink(variances, counts, float(weight), rule == "homoscedastic")
+        self.temperature_ = None
         return self
+
+    def calibrate(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Learn the temperature from signatures that are held out, a group at a time."""
+        X, labels = np.asarray(X), encode_labels(y, len(np.asarray(X)))[1]
+        folds = assign_folds(labels, np.arange(len(X)) if groups is None else np.asarray(groups), 5)
+        scores = np.zeros((len(X), len(self.classes_)))
+        for fold in np.unique(folds[folds >= 0]):
+            held = folds == fold
+            scores[held] = clone(self).fit(X[~held], labels[~held])._scores(X[held])
+
+        def cost(log: float) -> float:
+            return -log_softmax(np.exp(log) * scores, axis=1)[np.arange(len(X)), labels].sum()
+
+        self.temperature_ = float(np.exp(minimize_scalar(cost, bounds=(-12, 0)).x))
+        return self
+
+    def calibrated_proba(self, X: ArrayLike) -> Array:
+        """Return the probability of each class."""
+        return softmax(self._scores(X) * (self.temperature_ or 1), axis=-1)
 
     def predict(self, X: ArrayLike) -> Array:
         """Return the class of each signature."""

@@ -1,6 +1,6 @@
 """Signatures to vectors."""
 
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,6 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from texgeo import _core
 from texgeo.images.batches import Array
+from texgeo.runtime.state import Axes
 from texgeo.wavelets.signatures import centroid, pack, without_flat
 
 
@@ -23,6 +24,8 @@ class TangentSpace(TransformerMixin, BaseEstimator):
     reference_
         The centroid, of shape ``(subbands,)``. Flat images do not count toward it.
     """
+
+    reference_: Annotated[Array, Axes("subbands", kinds="V")]
 
     def fit(self, X: ArrayLike, y: Any = None) -> Self:
         """Find the centroid of the signatures ``X``."""

@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from texgeo.descriptors.augmentation import Warp, plan_copies
 from texgeo.descriptors.recipes import GREY_SIZE
-from texgeo.estimators.classifier.head import Training, decide, fit_head
+from texgeo.estimators.classifier.head import Head, Training, decide, fit_head
 from texgeo.estimators.classifier.records import (
     are_records,
     describe_stream,
@@ -46,6 +46,11 @@ class TextureClassifier(DescribesImages, ScoresNovelty, ClassifierMixin, BaseEst
     grey_, colour_
         The decision from grey values, and that among the classes that mostly had colour, if any.
     """
+
+    classes_: Array
+    colour_shares_: Array
+    grey_: Head
+    colour_: Head | None
 
     def __init__(self, invariances: Sequence[str] = ("scale",)) -> None:
         self.invariances = invariances

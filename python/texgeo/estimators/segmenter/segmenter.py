@@ -10,11 +10,18 @@ from sklearn.utils.validation import check_is_fitted
 
 from texgeo import _core
 from texgeo.descriptors.cells import CELL, crop, describe_cells, read_window, sample_windows, tiles
-from texgeo.descriptors.pixel_scale import check_bands, is_same_type, match_scale, valid_values
+from texgeo.descriptors.pixel_scale import (
+    PixelScale,
+    check_bands,
+    is_same_type,
+    match_scale,
+    valid_values,
+)
 from texgeo.estimators.segmenter.strokes import read_strokes
 from texgeo.images.batches import Array, as_image
 from texgeo.images.lazy import aligned, check_mask_shape, is_lazy, outline, run_serially
 from texgeo.learning.kernel_ridge import (
+    KernelRidge,
     Settings,
     class_scores,
     fit_kernel_ridge,
@@ -41,6 +48,10 @@ class TextureSegmenter(BaseEstimator):
     scale_, model_
         How pixels are read, and the decision for each cell of 4×4 pixels.
     """
+
+    classes_: Array
+    scale_: PixelScale
+    model_: KernelRidge
 
     alignment = CELL
     halo = _core.CELL_REACH + CELL * (_core.RELAXATION_REACH + 1)

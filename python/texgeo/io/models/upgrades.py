@@ -1,0 +1,55 @@
+"""Brings the state that earlier versions saved up to the present format."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+FORMAT = 2
+
+
+class Saved(NamedTuple):
+    """An estimator as its file has it. An upgrade edits the two dictionaries."""
+
+    name: str
+    parameters: dict[str, Any]
+    fitted: dict[str, Any]
+    """Empty if it was saved before any fit."""
+
+
+def upgrade(saved: Saved, format_: int) -> None:
+    """Take an estimator of an earlier format through each step since."""
+    for step in _STEPS[format_ - 1 :]:
+        step(saved)
+
+
+def _from_format_1(saved: Saved) -> None:
+    match saved.name:
+        case "IntrinsicPriorClassifier" if saved.fitted:
+            saved.fitted["temperature_"] = None  # Its probabilities were the posterior.
+
+
+_STEPS: list[Callable[[Saved], None]] = [_from_format_1]
+
+# The estimators that the reader of format 1 runs as this version does, with the parameters and the
+# state that it knows or can ignore.
+_WAVELETS = "wavelet levels boundary"
+_PAIRS = "levels offsets value_range value_range_"
+_HISTOGRAMS = "ndim value_range shape_ ndim_ value_range_ n_features_in_ feature_names_in_"
+_KNOWN_TO_FORMAT_1 = {
+    "WaveletGGD": f"{_WAVELETS} method",
+    "WaveletSIRV": f"{_WAVELETS} neighborhood",
+    "TangentSpace": "reference_",
+    "IntrinsicPriorClassifier": "rule shrinkage n_centroids random_state classes_ centroids_ "
+    "centroid_classes_ variances_ temperature_",
+    "LocalBinaryPatterns": "radii points",
+    "Cooccurrence": f"{_PAIRS} symmetric",
+    "HaralickFeatures": f"{_PAIRS} features average",
+    "NormalizeGain": f"{_HISTOGRAMS} mean_",
+    "TangentKernelSVC": f"{_HISTOGRAMS} gamma nu embedding random_state classes_ nu_ components_ "
+    "mixing_ intercept_",
+}
+
+
+def lowest_format(saved: Saved) -> int:
+    """Return the earliest format whose reader labels images as this version does."""
+    known = _KNOWN_TO_FORMAT_1.get(saved.name)
+    return 1 if known and {*saved.parameters, *saved.fitted} <= set(known.split()) else FORMAT
