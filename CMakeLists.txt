@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.20...4.0)
-project(texgeo VERSION 0.1.0 LANGUAGES CXX)
+project(texgeo VERSION 0.2.0 LANGUAGES CXX)
 
 option(TEXGEO_PYTHON "Build the Python extension" OFF)
 option(TEXGEO_OPENMP "Use OpenMP where the compiler has it" ON)

@@ -2,7 +2,11 @@ include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
 # The suffix finds the Eigen that the cmeel-eigen wheel installs.
-find_package(Eigen3 3.4...5 REQUIRED NO_MODULE PATH_SUFFIXES cmeel.prefix/share/eigen3/cmake)
+find_package(Eigen3 REQUIRED NO_MODULE PATH_SUFFIXES cmeel.prefix/share/eigen3/cmake)
+# Eigen 3.4.0 rejects a range of versions that reaches 5, and Eigen 5 rejects a plain 3.4.
+if(Eigen3_VERSION VERSION_LESS 3.4)
+  message(FATAL_ERROR "texgeo needs Eigen 3.4 or later; ${Eigen3_DIR} has ${Eigen3_VERSION}")
+endif()
 if(TEXGEO_OPENMP)
   find_package(OpenMP COMPONENTS CXX)
 endif()
@@ -17,13 +21,15 @@ set_target_properties(texgeo PROPERTIES VERSION ${PROJECT_VERSION}
                       SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 target_compile_features(texgeo PUBLIC cxx_std_20)
 target_compile_options(texgeo PRIVATE -fno-math-errno)
-target_compile_definitions(texgeo PRIVATE TEXGEO_VERSION="${PROJECT_VERSION}" EIGEN_DONT_PARALLELIZE)
+target_compile_definitions(texgeo PRIVATE EIGEN_DONT_PARALLELIZE)
+set_source_files_properties(src/runtime/isa.cpp PROPERTIES
+                            COMPILE_DEFINITIONS TEXGEO_VERSION="${PROJECT_VERSION}")
 target_include_directories(texgeo PRIVATE src PUBLIC
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(texgeo PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen>)
 if(OpenMP_CXX_FOUND)
-  target_link_libraries(texgeo PRIVATE OpenMP::OpenMP_CXX)
+  target_link_libraries(texgeo PRIVATE OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
 endif()
 
 # Compiles every kernel source once more, into the namespace `isa`, with the flags that follow.
@@ -55,7 +61,7 @@ endif()
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/texgeo)
 configure_file(cmake/texgeoConfig.cmake.in texgeoConfig.cmake @ONLY)
-write_basic_package_version_file(texgeoConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(texgeoConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 install(TARGETS texgeo EXPORT texgeoTargets)
 install(DIRECTORY include/texgeo TYPE INCLUDE)
 install(EXPORT texgeoTargets NAMESPACE texgeo:: DESTINATION ${package_dir})
