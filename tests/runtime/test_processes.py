@@ -1,10 +1,13 @@
 """Threads, forks, signals and memory."""
 
+import os
+import re
 import signal
 import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import joblib
 import numpy as np
@@ -17,9 +20,9 @@ PRELUDE = "import numpy as np, texgeo\ntexgeo.set_num_threads(2)\nrng = np.rando
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's memory accounts")
 
 
-def run(code):
+def run(code, first=""):
     result = subprocess.run(
-        [sys.executable, "-c", PRELUDE + code], capture_output=True, text=True, timeout=120
+        [sys.executable, "-c", first + PRELUDE + code], capture_output=True, text=True, timeout=120
     )
     assert result.returncode == 0, result.stderr
     return result.stdout
@@ -70,8 +73,7 @@ def test_python_threads_and_joblib_workers_agree():
     assert [result.tobytes() for result in results] == expected[:1] * 3
 
 
-def test_a_fork_pool_works_after_a_threaded_call():
-    code = """
+FORK_POOL = """
 import multiprocessing
 images = rng.random((200, 32, 32))
 expected = texgeo.swt2(images)
@@ -79,7 +81,24 @@ with multiprocessing.get_context("fork").Pool(2) as pool:
     results = pool.map_async(texgeo.swt2, [images] * 3).get(60)
 print(all(np.array_equal(result, expected) for result in [*results, texgeo.swt2(images)]))
 """
-    assert run(code) == "True\n"
+
+
+def test_a_fork_pool_works_after_a_threaded_call():
+    assert run(FORK_POOL) == "True\n"
+
+
+@linux_only
+@pytest.mark.parametrize("mode", [os.RTLD_LOCAL, os.RTLD_GLOBAL])
+def test_an_old_openmp_that_was_loaded_first_serves_and_forks(tmp_path, mode):
+    """PyTorch 2.6 brings a libgomp that lacks omp_pause_resource_all, and here a copy mimics it."""
+    loaded = re.search(r"/\S+/libgomp\.so\S*", run("print(open('/proc/self/maps').read())"))
+    if not loaded:
+        pytest.skip("texgeo does not use the system's libgomp")
+    content = Path(loaded[0]).read_bytes().replace(b"omp_pause_", b"omp_other_")
+    if mode == os.RTLD_GLOBAL:  # Under another name, it comes before the system's.
+        content = content.replace(b"libgomp.so.1\0", b"libgomp.so.0\0")
+    (old := tmp_path / "libgomp.so").write_bytes(content)
+    assert run(FORK_POOL, first=f"import ctypes; ctypes.CDLL({str(old)!r}, {mode})\n") == "True\n"
 
 
 def test_ctrl_c_stops_long_calls_and_leaves_the_library_usable():

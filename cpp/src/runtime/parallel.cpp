@@ -1,6 +1,7 @@
 #include "runtime/parallel.hpp"
 
 #ifdef _OPENMP
+#include <dlfcn.h>
 #include <omp.h>
 #include <pthread.h>
 #endif
@@ -41,11 +42,28 @@ thread_local bool is_worker = false;
 thread_local bool is_serial = false;
 
 #ifdef _OPENMP
+bool has_lost_pool = false;
+
+// Returns omp_pause_resource_all of the runtime that serves this library, or null. That may be an
+// old one which another package loaded first, so linking to the function would stop us loading.
+void* find_pause() {
+  void* pause = dlsym(RTLD_DEFAULT, "omp_pause_resource_all");
+  Dl_info owner, runtime;
+  const bool found = dladdr(pause, &owner) != 0 &&
+                     dladdr(dlsym(RTLD_DEFAULT, "omp_get_max_threads"), &runtime) != 0;
+  return found && owner.dli_fbase == runtime.dli_fbase ? pause : nullptr;
+}
+
 // A child of fork inherits libgomp's pool without its threads, and would wait for them for ever.
-// omp_pause_hard would hang with libomp.
-// NOLINTNEXTLINE(bugprone-throwing-static-initialization)
-const int fork_handler =
-    pthread_atfork([] { omp_pause_resource_all(omp_pause_soft); }, nullptr, nullptr);
+// So the pool is ended before a fork or, failing that, the child keeps to one thread.
+int handle_forks() noexcept {
+  static const auto pause = reinterpret_cast<int (*)(int)>(find_pause());
+  constexpr int soft = 1;  // omp_pause_soft; a hard pause would hang with libomp
+  if (pause != nullptr) return pthread_atfork([] { pause(soft); }, nullptr, nullptr);
+  return pthread_atfork(nullptr, nullptr, [] { has_lost_pool = true; });
+}
+
+const int fork_handler = handle_forks();
 
 template <class Work>
 void run_team(int threads, bool long_items, const Work& work) {
@@ -82,7 +100,7 @@ void set_num_threads(int count) {
 
 int num_threads() {
 #ifdef _OPENMP
-  const int chosen = is_serial ? 1 : chosen_threads.load();
+  const int chosen = is_serial || has_lost_pool ? 1 : chosen_threads.load();
   return chosen > 0 ? chosen : omp_get_max_threads();
 #else
   return 1;
