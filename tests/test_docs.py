@@ -1,4 +1,7 @@
-"""Runs the `python` and `sh` blocks of each page, in order, in an empty folder."""
+"""Runs the `python` and `sh` blocks of each page, in order, in an empty folder.
+
+`docs-0.1.0` holds the blocks of that release's pages, which must go on running unchanged.
+"""
 
 import os
 import re
@@ -13,16 +16,27 @@ import texgeo
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+RELEASED = sorted(ROOT.glob("tests/docs-0.1.0/*.md.txt"))
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 SHELL = 'texgeo() { "$PYTHON" -m texgeo "$@"; }; python() { "$PYTHON" "$@"; }\n'
 
 
-def pages(condition=lambda text: True):
-    chosen = [page for page in PAGES if condition(page.read_text(encoding="utf-8"))]
+def examples(page):
+    blocks = BLOCK.findall(page.read_text(encoding="utf-8"))
+    return [(language, code) for language, code in blocks if language in ("python", "sh")]
+
+
+def pages(chosen):
     return pytest.mark.parametrize("page", chosen, ids=lambda page: page.name)
 
 
-@pages(re.compile("^```(python|sh)$", re.MULTILINE).search)
+def is_still_shown(released):
+    """Tell whether a present page starts with the same examples, and so runs them already."""
+    old = examples(released)
+    return any(examples(page)[: len(old)] == old for page in PAGES)
+
+
+@pages([*filter(examples, PAGES), *(page for page in RELEASED if not is_still_shown(page))])
 def test_examples_run(page, tmp_path, monkeypatch):
     matplotlib.use("agg")
     monkeypatch.chdir(tmp_path)
@@ -41,7 +55,7 @@ def test_examples_run(page, tmp_path, monkeypatch):
         texgeo.set_num_threads(None)
 
 
-@pages()
+@pages(PAGES)
 def test_links_lead_to_files(page):
     prose = BLOCK.sub("", page.read_text(encoding="utf-8"))
     targets = re.findall(r"\]\((?!\w+:|#)([^)#\s]+)", prose)
