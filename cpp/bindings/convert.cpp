@@ -18,6 +18,18 @@ PixelType type_of(const py::dtype& dtype) {
 
 }  // namespace
 
+void translate_image_errors() {
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): pybind11 fixes the signature
+  py::register_local_exception_translator([](std::exception_ptr thrown) {
+    try {
+      if (thrown) std::rethrow_exception(thrown);
+    } catch (const ImageError& error) {
+      const py::object type = py::module_::import("texgeo.images.errors").attr("ImageError");
+      py::set_error(type, type(error.index(), error.reason()));
+    }
+  });
+}
+
 Views::Views(const py::handle& batch) {
   const auto stacks = batch.attr("stacks").cast<py::list>();
   const auto masks = batch.attr("masks").cast<py::list>();
@@ -37,6 +49,9 @@ Views::Views(const py::handle& batch) {
                 .row_stride = stride(axes - 3),
                 .col_stride = stride(axes - 2),
                 .channel_stride = stride(axes - 1)};
+    if (image.channels > 1 && py::getattr(stack, "roles", py::none()).equal(py::str("spectral"))) {
+      image.bands = Bands::spectral;
+    }
     last = image;
     Index mask_step = 0;
     if (!masks[s].is_none()) {

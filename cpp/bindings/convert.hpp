@@ -37,6 +37,9 @@ inline py::array adopt(std::vector<double>&& values) {
   return Array<double>(std::ssize(*held), held->data(), owner);
 }
 
+/// Makes an ImageError reach Python as texgeo.ImageError, with its fields.
+void translate_image_errors();
+
 /// Views of a texgeo.images.batches.Batch. They hold the arrays, which another Python thread could
 /// otherwise free while the GIL is released.
 struct Views {

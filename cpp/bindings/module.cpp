@@ -1,4 +1,4 @@
-#include <pybind11/pybind11.h>
+#include "convert.hpp"
 
 namespace texgeo::bindings {
 
@@ -11,6 +11,7 @@ void bind_segmenter(pybind11::module_& module);
 void bind_wavelets(pybind11::module_& module);
 
 PYBIND11_MODULE(_core, module) {
+  translate_image_errors();
   bind_runtime(module);
   bind_wavelets(module);
   bind_geometry(module);

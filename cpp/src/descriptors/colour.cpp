@@ -16,7 +16,7 @@ using Column = Eigen::Map<Eigen::ArrayXd>;
 // from the first channel are exactly 0 in a grey image, whatever its offset.
 Eigen::Matrix4d sum_products(const Image& image) {
   const Plane<float> plane = standardize(image, FlatAreas::leave_out);
-  const Index bands = image.channels > 4 ? image.channels : 3;
+  const Index bands = image.band_count();
   // The centre saves digits, and the gain keeps squares finite.
   const Summary range = summarize(image);
   const double centre = range.low / 2 + range.high / 2;
@@ -54,7 +54,7 @@ Eigen::Matrix4d sum_products(const Image& image) {
 }
 
 void describe(const Image& image, double* vector) {
-  if (image.channels < 3) return;
+  if (image.band_count() < 2) return;
   Eigen::Matrix4d moments = sum_products(image);
   if (!moments.allFinite() || !(moments(1, 1) + moments(2, 2) > 0)) return;
   moments /= moments(3, 3);

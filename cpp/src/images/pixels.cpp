@@ -16,14 +16,15 @@ Summary merge(const Summary& a, const Summary& b) {
 void check_images(Images images) {
   for (std::size_t i = 0; i < images.size(); ++i) {
     const Image& image = images[i];
-    require(image.slices > 0 && image.rows > 0 && image.cols > 0 && image.channels > 0, "image ", i,
-            " is empty (", image.rows, "×", image.cols, "); the least size is 1×1");
-    require(image.data != nullptr, "image ", i, " has a null data pointer");
-    require(image.type <= PixelType::float64, "image ", i, " has an unknown pixel type");
-    require(image.cols <= max_pixels / image.slices / image.rows, "image ", i, " has more than ",
-            max_pixels, " pixels, the limit; cut it into tiles");
-    require(image.channels <= max_channels, "image ", i, " has ", image.channels,
-            " channels, and the limit is ", max_channels, "; channels belong on the last axis");
+    require_image(image.slices > 0 && image.rows > 0 && image.cols > 0 && image.channels > 0, i,
+                  "is empty (", image.rows, "×", image.cols, "); the least size is 1×1");
+    require_image(image.data != nullptr, i, "has a null data pointer");
+    require_image(image.type <= PixelType::float64, i, "has an unknown pixel type");
+    require_image(image.cols <= max_pixels / image.slices / image.rows, i, "has more than ",
+                  max_pixels, " pixels, the limit; cut it into tiles");
+    require_image(image.channels <= max_channels, i, "has ", image.channels,
+                  " channels, and the limit is ", max_channels,
+                  "; channels belong on the last axis");
   }
 }
 

@@ -56,11 +56,11 @@ MomentSums read_centred(const Image& image, float* values) {
 void check_planes(Images images, Index least_rows, Index least_cols) {
   for (std::size_t i = 0; i < images.size(); ++i) {
     const Image& image = images[i];
-    require(image.slices == 1, "image ", i, " is a volume; pass its slices as images");
-    require(image.rows >= least_rows && image.cols >= least_cols, "image ", i, " is ", image.rows,
-            "×", image.cols, "; the least size is ", least_rows, "×", least_cols);
-    require(image.cols <= max_plane_pixels / image.rows, "image ", i, " has more than ",
-            max_plane_pixels, " pixels, the limit; cut it into tiles");
+    require_image(image.slices == 1, i, "is a volume; pass its slices as images");
+    require_image(image.rows >= least_rows && image.cols >= least_cols, i, "is ", image.rows, "×",
+                  image.cols, "; the least size is ", least_rows, "×", least_cols);
+    require_image(image.cols <= max_plane_pixels / image.rows, i, "has more than ",
+                  max_plane_pixels, " pixels, the limit; cut it into tiles");
   }
   check_images(images);
 }

@@ -2,17 +2,31 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import groupby
 from os import PathLike
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from texgeo.images.bands import (
+    Roles,
+    declared_roles,
+    ends_in_alpha,
+    known_roles,
+    undeclared_roles,
+    with_roles,
+)
+from texgeo.images.errors import ImageError
+from texgeo.images.named_axes import band_dim, bands_last, is_data_array, mask_like
+
+Window: TypeAlias = tuple[slice, ...]
 Array: TypeAlias = NDArray[Any]
 Images: TypeAlias = "ArrayLike | Iterable[Any] | Batch"
 
 _NATIVE_TYPES = frozenset(np.dtype(code) for code in "BbHhIiLlQqfd")
 _CODED_MODES = frozenset({"P", "PA", "CMYK", "YCbCr", "HSV", "LAB", "RGBX", "RGBa"})
+_PILLOW_ROLES: dict[str, Roles] = {"LA": "grey-alpha", "RGBA": "rgba"}
 
 
 @dataclass(slots=True)
@@ -20,7 +34,10 @@ class Batch:
     """Images or volumes, in stacks of one shape and type."""
 
     stacks: list[Array]
-    """Each ``(n, h, w, channels)``, or ``(n, d, h, w, channels)`` for volumes."""
+    """Each ``(n, h, w, channels)``, or ``(n, d, h, w, channels)`` for volumes.
+
+    A stack declares the roles of its channels, as `declare_bands` does, and so do its slices.
+    """
     masks: list[Array | None]
     """For each stack, the pixels to use: one mask for all of its images, or one for each."""
     volumes: bool = False
@@ -33,6 +50,36 @@ class Batch:
     def unwrap(self, result: Array) -> Array:
         """Drop the batch axis of ``result`` if the user gave none."""
         return result[0] if self.single else result
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The first image's ``(h, w)``, or the first volume's ``(d, h, w)``."""
+        return self.stacks[0].shape[1:-1]
+
+    @property
+    def roles(self) -> Roles:
+        """What the first image's channels are."""
+        stack = self.stacks[0]
+        return known_roles(stack) or undeclared_roles(stack.shape[-1], alpha=True)
+
+    @property
+    def is_rgb(self) -> bool:
+        return self.roles in ("rgb", "rgba")
+
+    @property
+    def has_alpha(self) -> bool:
+        return self.roles in ("grey-alpha", "rgba")
+
+    @property
+    def band_count(self) -> int:
+        """How many of the first image's channels hold data: all but alpha."""
+        return int(self.stacks[0].shape[-1]) - self.has_alpha
+
+    def crop(self, window: Window) -> "Batch":
+        """Return a view of the same ``window`` of each image."""
+        stacks = [stack[:, *window] for stack in self.stacks]
+        masks = [None if mask is None else mask[..., *window] for mask in self.masks]
+        return Batch(stacks, masks, self.volumes, self.single)
 
 
 def as_numbers(values: Any, name: str) -> Array:
@@ -49,45 +96,84 @@ def as_numbers(values: Any, name: str) -> Array:
     raise TypeError(f"{name} has type {array.dtype}; convert it to bool, integers or floats")
 
 
-def as_image(image: Any, *, mask: ArrayLike | None = None, volume: bool = False) -> Batch:
-    """Return a batch of one ``(h, w)`` or ``(h, w, channels)`` image, or of one volume."""
+def as_image(
+    image: Any, *, mask: ArrayLike | None = None, volume: bool = False, by_count: bool = False
+) -> Batch:
+    """Return a batch of one ``(h, w)`` or ``(h, w, channels)`` image, or of one volume.
+
+    ``by_count`` is how models of format 1 read channels: the last of 2 or 4 undeclared ones is
+    alpha whatever it holds, and 3 are always RGB.
+    """
+    if isinstance(image, Batch):
+        return image
+    batch = Batch([], [], volume, single=True)
+    if type(image) is not np.ndarray and is_data_array(image):
+        image, mask = bands_last(image, volume), mask_like(mask, image, volume)
     pixels, valid = _split(image, "image")
-    axes = 3 if volume else 2
     if volume:
-        _refuse_colour_image(pixels, "a volume", "convert it to grey, or give 2-D offsets")
-    stack, valid = _stack(pixels[None], valid, mask, axes, "image")
-    return Batch([stack], [valid], volume, single=True)
+        _refuse_one_image(pixels, "a volume", "convert it to grey, or give 2-D offsets")
+    _append(batch, pixels[None], valid, mask, 0, by_count)
+    return batch
 
 
-def as_batch(images: Images, *, mask: Any = None, volumes: bool = False) -> Batch:
+def as_batch(
+    images: Images,
+    *,
+    mask: Any = None,
+    volumes: bool = False,
+    by_count: bool = False,
+    bands: int = 1,
+) -> Batch:
     """Return a batch from one image, an array of images or a sequence of images of any sizes.
 
     ``mask`` is true at the pixels to use: one mask for all images, or one for each.
+    ``by_count`` is as in `as_image`. A model gives the number of ``bands`` that it learned
+    from, so that one such image is not taken for a batch of narrow grey ones.
     """
     if isinstance(images, Batch):
         return images
     axes = 3 if volumes else 2
     if type(images) is np.ndarray and images.dtype != object:
         array = images
+    elif is_data_array(images):
+        array = np.asanyarray(_computed(bands_last(images, volumes)))
+        mask = mask_like(mask, images, volumes)
+        if array.ndim == axes + 1 and band_dim(images) is not None:
+            return as_image(array, mask=mask, volume=volumes, by_count=by_count)
     elif not _is_array(images):
         items = list(images)  # type: ignore[arg-type]
         if not items or _holds_images(items, axes):
-            return _from_sequence(items, mask, axes)
+            return _from_sequence(items, mask, axes, by_count)
         masked = any(isinstance(item, np.ma.MaskedArray) for item in items)
         array = np.ma.stack(items) if masked else np.asarray(items)
     elif _is_pillow(images) or isinstance(images, str | bytes | PathLike):
         return as_image(images, mask=mask, volume=volumes)
     else:
-        array = np.asanyarray(images)
+        array = np.asanyarray(_computed(images))
         if array.dtype == object and array.ndim == 1:
-            return _from_sequence(list(array), mask, axes)
+            return _from_sequence(list(array), mask, axes, by_count)
     if array.ndim <= axes:
         return as_image(array, mask=mask, volume=volumes)
     pixels, valid = _split(array, "images")
     if pixels.ndim == axes + 1:
-        _refuse_colour_image(pixels, "a batch", "pass [image], or list(images) for narrow images")
-    stack, valid = _stack(pixels, valid, mask, axes, "images")
-    return Batch([stack], [valid], volumes)
+        cure = "pass [image], or list(images) for narrow images"
+        _refuse_one_image(pixels, "a batch", cure, bands)
+    batch = Batch([], [], volumes)
+    _append(batch, pixels, valid, mask, "images", by_count)
+    return batch
+
+
+def has_bands(image: Any) -> bool:
+    """Tell whether an array of three axes declares that it is one image with channels."""
+    return declared_roles(image) is not None and image.shape[2] < max(image.shape[:2])
+
+
+def _computed(array: Any) -> Any:
+    """Compute a Dask array. Converting it would drop its mask and its roles."""
+    if not hasattr(array, "dask"):
+        return array
+    roles = declared_roles(array)
+    return array.compute() if roles is None else with_roles(array.compute(), roles)
 
 
 def _is_pillow(value: Any) -> bool:
@@ -112,61 +198,111 @@ def _holds_images(items: list[Any], axes: int) -> bool:
     return _is_array(items[0]) or any(np.shape(item) != np.shape(items[0]) for item in items)
 
 
-def _from_sequence(items: list[Any], mask: Any, axes: int) -> Batch:
+def _from_sequence(items: list[Any], mask: Any, axes: int, by_count: bool) -> Batch:
     shared = mask is None or (len(mask) > 0 and mask[0] is not None and np.ndim(mask[0]) < axes)
     masks = [mask] * len(items) if shared else mask
     if len(masks) != len(items):
         raise ValueError(f"mask holds {len(masks)} masks for {len(items)} images; give one each")
     batch = Batch([], [], axes == 3)
     for i, (item, own_mask) in enumerate(zip(items, masks, strict=True)):
-        name = f"image {i}"
-        pixels, valid = _split(item, name)
-        stack, valid = _stack(pixels[None], valid, own_mask, axes, name)
-        batch.stacks.append(stack)
-        batch.masks.append(valid)
+        if type(item) is not np.ndarray and is_data_array(item):
+            item, own_mask = bands_last(item, axes == 3), mask_like(own_mask, item, axes == 3)
+        pixels, valid = _split(item, f"image {i}")
+        _append(batch, pixels[None], valid, own_mask, i, by_count)
     return batch
 
 
 def _split(image: Any, name: str) -> tuple[Array, Array | None]:
-    """Return the pixels and, for a masked array, where they are valid."""
+    """Return the pixels, with any roles that they declare, and where a masked array is valid."""
     if type(image) is np.ndarray:
         return as_numbers(image, name), None
     if isinstance(image, str | bytes | PathLike):
         raise TypeError(f"{name} is a path; read the file first, with texgeo.read_image")
-    if _is_pillow(image) and (image.mode in _CODED_MODES or "transparency" in image.info):
-        image = image.convert("RGBA")
+    if _is_pillow(image):
+        if image.mode in _CODED_MODES or "transparency" in image.info:
+            image = image.convert("RGBA")
+        roles = _PILLOW_ROLES.get(image.mode)
+    else:
+        image = _computed(image)
+        roles = declared_roles(image)
+    pixels = as_numbers(image, name)
     masked = isinstance(image, np.ma.MaskedArray) and np.ma.is_masked(image)
-    return as_numbers(image, name), ~image.mask if masked else None
+    valid = ~np.asarray(image.mask) if masked else None
+    return pixels if roles is None else with_roles(pixels, roles), valid
 
 
-def _stack(
-    pixels: Array, valid: Array | None, mask: Any, axes: int, name: str
-) -> tuple[Array, Array | None]:
-    """Give ``pixels``, whose first axis counts images, a channel axis and one combined mask."""
+def _append(
+    batch: Batch,
+    pixels: Array,
+    valid: Array | None,
+    mask: Any,
+    name: str | int,
+    by_count: bool,
+) -> None:
+    """Add ``pixels``, whose first axis counts images, with a channel axis, roles and one mask.
+
+    ``name`` is that of the argument, or the index of its only image.
+    """
+    axes = 3 if batch.volumes else 2
     if pixels.ndim == axes + 1:
-        pixels = pixels[..., None]
+        pixels = np.asarray(pixels)[..., None]
     elif pixels.ndim != axes + 2:
         expected = "d, h, w" if axes == 3 else "h, w"
-        raise ValueError(
-            f"{name} has shape {pixels.shape[1:]} where ({expected}) or ({expected}, channels) "
-            "is expected"
+        raise _refusal(
+            name,
+            f"has shape {pixels.shape[1:]} where ({expected}) or ({expected}, channels) "
+            "is expected",
+        )
+    elif _has_channels_first(pixels):
+        raise _refusal(
+            name,
+            f"has shape {pixels.shape[1:]}, which looks like channels first; move the channel "
+            f"axis last with np.moveaxis(x, {-1 - axes}, -1), or if it is last already, say so "
+            'with texgeo.declare_bands(x, "spectral")',
         )
     if valid is not None:
         valid = np.asarray(valid.reshape(pixels.shape).all(axis=-1))
     if mask is not None:
-        mask = np.ma.filled(mask, False).astype(bool, copy=False)
+        mask = np.asarray(np.ma.filled(_computed(mask), False), bool)
         if mask.shape not in (pixels.shape[1:-1], pixels.shape[:-1]):
+            whose = name if isinstance(name, str) else f"image {name}"
             raise ValueError(
-                f"mask has shape {mask.shape}, but {name} needs {pixels.shape[1:-1]}; "
+                f"mask has shape {mask.shape}, but {whose} needs {pixels.shape[1:-1]}; "
                 "give one value a pixel"
             )
         valid = mask if valid is None else valid & mask
-    return pixels, valid
+    if by_count and pixels.shape[-1] == 3:
+        pixels = np.asarray(pixels)
+    if pixels.shape[-1] == 1 or known_roles(pixels) or not len(pixels):
+        batch.stacks.append(pixels)
+        batch.masks.append(valid)
+        return
+    # Each image decides for itself, so that its result does not depend on the batch.
+    start = 0
+    for alpha, run in groupby(by_count or bool(ends_in_alpha(image)) for image in pixels):
+        part = slice(start, start := start + len(list(run)))
+        batch.stacks.append(with_roles(pixels[part], undeclared_roles(pixels.shape[-1], alpha)))
+        batch.masks.append(valid if valid is None or valid.ndim == axes else valid[part])
 
 
-def _refuse_colour_image(pixels: Array, expected: str, cure: str) -> None:
-    if pixels.ndim == 3 and 0 < pixels.shape[2] <= 4 < pixels.shape[1]:
+def _refusal(name: str | int, reason: str) -> ValueError:
+    return ValueError(f"{name} {reason}") if isinstance(name, str) else ImageError(name, reason)
+
+
+def _has_channels_first(stack: Array) -> bool:
+    """Tell whether undeclared images are more likely ``(channels, h, w)`` than thin spectra."""
+    first, *_, width, last = stack.shape[1:]
+    if last <= 4 or not 0 < first < min(width, last) or declared_roles(stack):
+        return False
+    return bool(first <= 4 or width == last or (first <= 16 and min(width, last) >= 32))
+
+
+def _refuse_one_image(pixels: Array, expected: str, cure: str, bands: int = 1) -> None:
+    if pixels.ndim != 3:
+        return
+    _, width, last = pixels.shape
+    if 0 < last <= 4 < width or last == bands > 4 or has_bands(pixels):
         raise ValueError(
-            f"an array of shape {pixels.shape} looks like one colour image, but {expected} is "
-            f"expected; {cure}"
+            f"an array of shape {pixels.shape} looks like one colour image, whose last axis is "
+            f"the channel axis, but {expected} is expected; {cure}"
         )

@@ -2,12 +2,21 @@
 
 import sys
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
 
 from texgeo import _core
-from texgeo.images.batches import Array
+from texgeo.images.bands import (
+    Roles,
+    declared_roles,
+    ends_in_alpha,
+    known_roles,
+    undeclared_roles,
+    with_roles,
+)
+from texgeo.images.batches import Array, Batch, as_image
 
 Result = TypeVar("Result")
 
@@ -29,7 +38,9 @@ def run_serially(function: Callable[..., Result], *args: Any, **kwargs: Any) -> 
 
 def outline(images: Any) -> Array:
     """Return zeros of the shape and type of a Dask array, to check without computing it."""
-    return np.broadcast_to(np.zeros((), images.dtype), images.shape)
+    zeros = np.broadcast_to(np.zeros((), images.dtype), images.shape)
+    roles = declared_roles(images)
+    return zeros if roles is None else with_roles(zeros, roles)
 
 
 def check_mask_shape(mask: Any, shape: Sequence[int]) -> None:
@@ -46,3 +57,98 @@ def aligned(pixels: Any, mask: Any) -> list[Any]:
         return [pixels]
     mask = da.broadcast_to(da.ma.filled(da.asanyarray(mask), False), pixels.shape[:-1])
     return [pixels, mask.rechunk(pixels.chunks[:-1])[..., None]]
+
+
+class Chunked:
+    """One image or volume in a Dask array, with its axes, roles and mask settled for the whole."""
+
+    def __init__(
+        self, image: Any, mask: Any = None, *, volume: bool = False, by_count: bool = False
+    ) -> None:
+        import dask
+
+        blank = as_image(outline(image), volume=volume, by_count=True)
+        self.shape, self.volume = blank.shape, volume
+        check_mask_shape(mask, self.shape)
+        self._pixels = image if image.ndim > len(self.shape) else image[..., None]
+        self._mask = mask
+        self._roles: Any = known_roles(self._pixels)
+        if by_count:
+            self._roles = blank.roles
+        elif self._roles is None:
+            self._roles = dask.delayed(undeclared_roles)(image.shape[-1], ends_in_alpha(image))
+
+    def each(self, function: Callable[..., Any], *arguments: Any) -> list[Any]:
+        """Return, delayed, ``function`` of each chunk as a batch of one, and of ``arguments``."""
+        import dask
+
+        arrays = aligned(self._after(self._roles, *arguments), self._mask)
+        task = dask.delayed(partial(_run_chunk, self.volume), pure=True)
+        bound = dask.delayed(_with_arguments, pure=True)(function, *arguments)
+        return [
+            task(*chunks, function=bound, roles=self._roles)
+            for chunks in zip(*(array.to_delayed().ravel() for array in arrays), strict=True)
+        ]
+
+    def map(self, function: Any, dtype: Any, halo: int | Sequence[int], alignment: int) -> Any:
+        """Return ``function``, which may be delayed, of overlapping chunks, as one Dask array."""
+        import dask.array as da
+
+        axes, dtype = len(self.shape), np.dtype(dtype)
+        halos = [round_up(size, alignment) for size in np.broadcast_to(halo, axes).tolist()]
+        chunks = [
+            _fitting_chunks(sizes, margin, alignment)
+            for sizes, margin in zip(self._pixels.chunks, halos, strict=False)
+        ]
+        depth = {axis: halos[axis] if len(chunks[axis]) > 1 else 0 for axis in range(axes)}
+        arrays = aligned(self._after(self._roles, function).rechunk((*chunks, -1)), self._mask)
+        padded = [da.overlap.overlap(array, depth, boundary="none") for array in arrays]
+        mapped = da.map_blocks(
+            partial(_run_chunk, self.volume),
+            *padded,
+            function=function,
+            roles=self._roles,
+            drop_axis=() if dtype.shape else axes,
+            chunks=(*padded[0].chunks[:axes], *((size,) for size in dtype.shape)),
+            meta=np.empty((0,) * (axes + dtype.ndim), dtype.base),
+        )
+        return da.overlap.trim_internal(mapped, depth, boundary="none")
+
+    def _after(self, *values: Any) -> Any:
+        """Return pixels that are read anew once ``values`` are known, not held until then."""
+        from dask import is_dask_collection
+        from dask.graph_manipulation import bind
+
+        awaited = [value for value in values if is_dask_collection(value)]
+        return bind(self._pixels, awaited) if awaited else self._pixels
+
+
+def round_up(size: int, step: int) -> int:
+    return -(-size // step) * step
+
+
+def _fitting_chunks(sizes: tuple[int, ...], halo: int, alignment: int) -> tuple[int, ...]:
+    """Return chunks near ``sizes`` that start on the alignment and are no smaller than the halo."""
+    if min(sizes) >= max(halo, 1) and not any(size % alignment for size in sizes[:-1]):
+        return sizes
+    side = max(round_up(max(sizes), alignment), halo, 1)
+    count, rest = divmod(sum(sizes), side)
+    if rest < max(halo, 1) and count > 0:
+        count, rest = count - 1, rest + side
+    return (*[side] * count, rest)
+
+
+def _with_arguments(function: Callable[..., Result], *arguments: Any) -> Callable[[Batch], Result]:
+    return lambda image: function(image, *arguments)
+
+
+def _run_chunk(
+    volume: bool,
+    pixels: Array,
+    mask: Array | None = None,
+    *,
+    function: Callable[[Batch], Result],
+    roles: Roles,
+) -> Result:
+    valid = None if mask is None else mask[..., 0]
+    return run_serially(function, as_image(with_roles(pixels, roles), mask=valid, volume=volume))

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from texgeo.images.bands import band_roles, known_roles, with_roles
 from texgeo.images.batches import Array
 
 
@@ -16,6 +17,8 @@ def cut_tiles(image: Array, size: int) -> dict[tuple[int, int], Array]:
             f"an image of {height}×{width} has no tile of {size}; "
             f"choose a size from 1 to {min(height, width)}"
         )
+    if image.ndim == 3 and known_roles(image) is None:  # a tile must not decide for itself
+        image = with_roles(image, band_roles(image))
     return {
         (row, column): image[row : row + size, column : column + size]
         for row in range(0, height - size + 1, size)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 from texgeo.images.batches import Batch, Images, as_batch, as_image
+from texgeo.images.errors import ImageError
 
 T = TypeVar("T")
 
@@ -26,12 +27,23 @@ def chunks(items: Iterable[T], image: Callable[[T], Any]) -> Iterator[list[T]]:
         yield chunk
 
 
-def one_by_one(images: Images, mask: Any = None) -> Iterator[Batch]:
-    """Yield each image as a batch of its own. An iterator is read only as far as it is needed."""
+def one_by_one(
+    images: Images, mask: Any = None, *, by_count: bool = False, bands: int = 1
+) -> Iterator[Batch]:
+    """Yield each image as a batch of its own. An iterator is read only as far as it is needed.
+
+    The options are those of `as_batch`.
+    """
     if isinstance(images, Iterator) and mask is None:
-        yield from (replace(as_image(image), single=False) for image in images)
+        for index, image in enumerate(images):
+            try:
+                batch = as_image(image, by_count=by_count)
+            except ImageError as error:
+                raise ImageError(index, error.reason) from None
+            yield replace(batch, single=False)
         return
-    batch = as_batch(images, mask=list(mask) if isinstance(mask, Iterator) else mask)
+    mask = list(mask) if isinstance(mask, Iterator) else mask
+    batch = as_batch(images, mask=mask, by_count=by_count, bands=bands)
     for stack, valid in zip(batch.stacks, batch.masks, strict=True):
         for i in range(len(stack)):
             own = valid if valid is None or valid.ndim == 2 else valid[i]

@@ -8,25 +8,30 @@ namespace {
 constexpr double left_out = __builtin_nan("");
 constexpr double infinity = __builtin_inf();
 
+struct Layout {
+  Index step, channel_step, bands;
+  bool rgb, alpha;
+};
+
 // Callers pass constants for the common layouts, which lets the compiler vectorise the loop.
 template <class T>
-[[gnu::always_inline]] inline void read_run(const T* __restrict from, Index count, Index channels,
-                                            Index step, Index channel_step,
+[[gnu::always_inline]] inline void read_run(const T* __restrict from, Index count, Layout layout,
                                             double* __restrict grey) {
+  const Index step = layout.step, channel_step = layout.channel_step, bands = layout.bands;
   for (Index i = 0; i < count; ++i) {
     const auto channel = [&](Index c) {
       return static_cast<double>(from[i * step + c * channel_step]);
     };
     // Written with differences, so that equal channels give exactly their value.
     double value = channel(0);
-    if (channels == 3 || channels == 4) {
+    if (layout.rgb) {
       value = channel(1) + 0.299 * (value - channel(1)) + 0.114 * (channel(2) - channel(1));
-    } else if (channels > 4) {
+    } else if (bands > 1) {
       double excess = 0;
-      for (Index c = 1; c < channels; ++c) excess += channel(c) - value;
-      value += excess / static_cast<double>(channels);
+      for (Index c = 1; c < bands; ++c) excess += channel(c) - value;
+      value += excess / static_cast<double>(bands);
     }
-    if (channels == 2 || channels == 4) value = channel(channels - 1) == 0 ? left_out : value;
+    if (layout.alpha) value = channel(bands) == 0 ? left_out : value;
     if constexpr (std::is_floating_point_v<T>) value += value * 0;  // ±∞ becomes NaN
     grey[i] = value;
   }
@@ -44,13 +49,15 @@ void read_pixels(const Image& image, Index first, Index count, double* grey) {
     const T* from = static_cast<const T*>(image.data) + slice * image.slice_stride +
                     within / image.cols * image.row_stride + col * step;
     if (image.channels == 1 && step == 1) {
-      read_run(from, run, 1, 1, 0, grey);
+      read_run(from, run, {1, 0, 1, false, false}, grey);
     } else if (image.channels == 1) {
-      read_run(from, run, 1, step, 0, grey);
-    } else if (image.channels == 3 && step == 3 && image.channel_stride == 1) {
-      read_run(from, run, 3, 3, 1, grey);
+      read_run(from, run, {step, 0, 1, false, false}, grey);
+    } else if (image.is_rgb() && !image.has_alpha() && step == 3 && image.channel_stride == 1) {
+      read_run(from, run, {3, 1, 3, true, false}, grey);
     } else {
-      read_run(from, run, image.channels, step, image.channel_stride, grey);
+      read_run(from, run,
+               {step, image.channel_stride, image.band_count(), image.is_rgb(), image.has_alpha()},
+               grey);
     }
     first += run;
     grey += run;

@@ -1,0 +1,108 @@
+"""Cuts an image into tiles, and reads them from wherever the image is."""
+
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
+from itertools import product
+from threading import Lock
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from texgeo.images.bands import ends_in_alpha, known_roles, undeclared_roles, with_roles
+from texgeo.images.batches import Batch, Window, as_image
+from texgeo.images.lazy import check_mask_shape, is_lazy, outline, round_up
+from texgeo.images.named_axes import bands_last, is_data_array, mask_like
+
+
+class Tile(NamedTuple):
+    """A part of an image, and the margin that is read with it."""
+
+    window: Window
+    outer: Window
+    """`window` with its halo, as far as the image reaches."""
+
+    @property
+    def inner(self) -> Window:
+        """`window`, counted from the corner of `outer`."""
+        return within(self.window, self.outer)
+
+
+def within(window: Window, outer: Window) -> Window:
+    """Return ``window`` counted from the corner of ``outer``."""
+    return tuple(
+        slice(part.start - around.start, part.stop - around.start)
+        for part, around in zip(window, outer, strict=True)
+    )
+
+
+def tiles(
+    shape: Sequence[int],
+    side: int | Sequence[int],
+    halo: int | Sequence[int] = 0,
+    alignment: int = 1,
+) -> list[Tile]:
+    """Cover ``shape``, row by row. Tiles and their halos start at multiples of ``alignment``."""
+
+    def cut(size: int, step: int, margin: int) -> list[tuple[slice, slice]]:
+        step, margin = round_up(step, alignment), round_up(margin, alignment)
+        return [
+            (
+                slice(start, min(start + step, size)),
+                slice(max(start - margin, 0), min(start + step + margin, size)),
+            )
+            for start in range(0, size, step)
+        ]
+
+    sides, halos = (np.broadcast_to(value, len(shape)).tolist() for value in (side, halo))
+    return [Tile(*zip(*axes, strict=True)) for axes in product(*map(cut, shape, sides, halos))]
+
+
+class Source:
+    """One image or volume whose windows can be read from any thread.
+
+    ``image`` is an array, a Dask array, a DataArray or an open raster: anything with a ``shape``
+    that is sliced by its first axes. The roles of an array's channels are settled for the whole,
+    so no window decides for itself; a raster declares those of each window. A raster may have a
+    ``block_shape``, the rows and columns that it decodes at once, and may say with
+    ``thread_safe`` that its reads need not take turns.
+    """
+
+    def __init__(
+        self, image: Any, mask: Any = None, *, volume: bool = False, by_count: bool = False
+    ) -> None:
+        if is_data_array(image):
+            image, mask = bands_last(image, volume), mask_like(mask, image, volume)
+        self.volume, self._by_count = volume, by_count
+        self.block_shape: tuple[int, ...] | None = getattr(image, "block_shape", None)
+        self._turn: AbstractContextManager[Any] = nullcontext()
+        self._roles = None
+        axes = 3 if volume else 2
+        if isinstance(image, np.ndarray | Batch) or not hasattr(image, "shape"):
+            image = as_image(image, mask=mask, volume=volume, by_count=by_count)
+            mask = None
+        elif is_lazy(image):
+            as_image(outline(image), volume=volume, by_count=True)
+            if image.ndim > axes:
+                self._roles = known_roles(image) or undeclared_roles(
+                    image.shape[-1], by_count or bool(ends_in_alpha(image))
+                )
+        elif not getattr(image, "thread_safe", False):
+            self._turn = Lock()
+        self.shape: tuple[int, ...] = tuple(image.shape[:axes])
+        check_mask_shape(mask, self.shape)
+        self._image = image
+        self._mask = mask if mask is None or hasattr(mask, "shape") else np.asarray(mask)
+
+    def read(self, window: Window) -> Batch:
+        """Return the pixels in ``window``, as a batch of one."""
+        if isinstance(self._image, Batch):
+            return self._image.crop(window)
+        with self._turn:
+            pixels = self._image[window]
+            mask = None if self._mask is None else self._mask[window]
+        pixels = pixels.compute() if is_lazy(pixels) else pixels
+        if self._roles:
+            pixels = with_roles(pixels, self._roles)
+        if pixels.ndim == len(self.shape):
+            pixels = pixels[..., None]  # a narrow window of a volume is no colour image
+        return as_image(pixels, mask=mask, volume=self.volume, by_count=self._by_count)
