@@ -44,7 +44,8 @@ class _PairTransformer(ImageTransformer):
         return self.value_range is None
 
     def _batch(self, X: Images, mask: Any) -> Batch:
-        return as_batch(X, mask=mask, volumes=as_pairing(self.offsets, self.levels, None).volumes)
+        volumes = as_pairing(self.offsets, self.levels, None).volumes
+        return as_batch(X, mask=mask, volumes=volumes, by_count=self.by_count)
 
     def _fit(self, batch: Batch) -> None:
         self._keep_range(*_core.value_range(batch))

@@ -53,7 +53,7 @@ class Spectral(_Declared):
     roles = "spectral"
 
 
-_CLASSES = {kind.roles: kind for kind in (GreyAlpha, RGB, RGBA, Spectral)}
+_CLASSES: dict[Roles, Any] = {kind.roles: kind for kind in (GreyAlpha, RGB, RGBA, Spectral)}
 
 
 def declare_bands(image: Any, roles: Roles) -> Any:
@@ -156,7 +156,9 @@ def ends_in_alpha(pixels: Any) -> Any:
     cast = 255 if last.dtype.kind == "f" or last.dtype.itemsize > 2 else opaque
 
     def is_binary(values: Any) -> Any:
-        return np.ma.filled((values == 0) | (values == opaque) | (values == cast) | (values != values), True)
+        return np.ma.filled(
+            (values == 0) | (values == opaque) | (values == cast) | (values != values), True
+        )
 
     if not isinstance(last, np.ndarray):
         return last.map_blocks(is_binary, meta=np.empty((0,) * last.ndim, bool)).all()

@@ -78,7 +78,8 @@ class Batch:
     def crop(self, window: Window) -> "Batch":
         """Return a view of the same ``window`` of each image."""
         stacks = [stack[:, *window] for stack in self.stacks]
-        masks = [None if mask is None else mask[..., *window] for mask in self.masks]
+        pixels: Any = (..., *window)
+        masks = [None if mask is None else mask[pixels] for mask in self.masks]
         return Batch(stacks, masks, self.volumes, self.single)
 
 

@@ -65,7 +65,7 @@ class Chunked:
     def __init__(
         self, image: Any, mask: Any = None, *, volume: bool = False, by_count: bool = False
     ) -> None:
-        import dask
+        from dask.delayed import delayed
 
         blank = as_image(outline(image), volume=volume, by_count=True)
         self.shape, self.volume = blank.shape, volume
@@ -76,15 +76,15 @@ class Chunked:
         if by_count:
             self._roles = blank.roles
         elif self._roles is None:
-            self._roles = dask.delayed(undeclared_roles)(image.shape[-1], ends_in_alpha(image))
+            self._roles = delayed(undeclared_roles)(image.shape[-1], ends_in_alpha(image))
 
     def each(self, function: Callable[..., Any], *arguments: Any) -> list[Any]:
         """Return, delayed, ``function`` of each chunk as a batch of one, and of ``arguments``."""
-        import dask
+        from dask.delayed import delayed
 
         arrays = aligned(self._after(self._roles, *arguments), self._mask)
-        task = dask.delayed(partial(_run_chunk, self.volume), pure=True)
-        bound = dask.delayed(_with_arguments, pure=True)(function, *arguments)
+        task = delayed(partial(_run_chunk, self.volume), pure=True)
+        bound = delayed(_with_arguments, pure=True)(function, *arguments)
         return [
             task(*chunks, function=bound, roles=self._roles)
             for chunks in zip(*(array.to_delayed().ravel() for array in arrays), strict=True)
@@ -116,7 +116,7 @@ class Chunked:
 
     def _after(self, *values: Any) -> Any:
         """Return pixels that are read anew once ``values`` are known, not held until then."""
-        from dask import is_dask_collection
+        from dask.base import is_dask_collection
         from dask.graph_manipulation import bind
 
         awaited = [value for value in values if is_dask_collection(value)]

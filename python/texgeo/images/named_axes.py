@@ -67,7 +67,7 @@ def roles_of(image: Any) -> Roles | None:
     count = image.sizes[band]
     declared = image.attrs.get("band_roles")
     if declared == "spectral" or {"grey-alpha": 2, "rgb": 3, "rgba": 4}.get(declared) == count:
-        return declared  # type: ignore[no-any-return]
+        return declared
     names = [str(name).lower() for name in image[band].values]
     colours = (list("rgba")[:count], ["red", "green", "blue", "alpha"][:count])
     if count in (3, 4) and (names in colours or str(band).lower() in _COLOURS):
