@@ -27,6 +27,7 @@ from .io.images import write_image as write_image
 from .io.labels import read_labels as read_labels
 from .io.models import load as load
 from .io.models import save as save
+from .io.strokes import read_strokes as read_strokes
 from .io.tables import write_table as write_table
 from .runtime.config import __version__ as __version__
 from .runtime.config import get_config as get_config

@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import texgeo
-from texgeo.io import rasters
+from texgeo.io import windows
 
 
 def test_map_takes_its_options(shell):
@@ -47,7 +47,7 @@ def test_mistakes_get_a_message(shell, line, code, message):
 def test_a_cluster_gives_the_same_result_though_a_worker_is_killed(shell, monkeypatch):
     distributed = pytest.importorskip("distributed")
     psutil = pytest.importorskip("psutil")
-    monkeypatch.setattr(rasters, "WINDOW_SIDE", 128)
+    monkeypatch.setattr(windows, "WINDOW_SIDE", 128)
     shell("map mosaic.png -o alone.npy")
     with (
         distributed.LocalCluster(

@@ -6,7 +6,7 @@ from numpy.testing import assert_array_equal
 from PIL import Image
 
 import texgeo
-from texgeo.io import rasters
+from texgeo.io import windows
 
 
 def test_segment_learns_from_strokes_and_its_model_repeats_it(shell):
@@ -55,7 +55,7 @@ def test_segment_explains_mistakes(shell, line, code, message):
 
 def test_a_cluster_labels_as_one_machine_does(shell, monkeypatch):
     distributed = pytest.importorskip("distributed")
-    monkeypatch.setattr(rasters, "WINDOW_SIDE", 128)
+    monkeypatch.setattr(windows, "WINDOW_SIDE", 128)
     shell("segment mosaic.png --strokes strokes.png -o alone.png --save-model cover.texgeo")
     with (
         distributed.LocalCluster(n_workers=1, host="127.0.0.1", dashboard_address=None) as cluster,

@@ -1,3 +1,5 @@
+import warnings
+
 import imagecodecs
 import numpy as np
 import pytest
@@ -5,7 +7,7 @@ from numpy.testing import assert_array_equal
 from PIL import Image, ImageDraw
 from scipy import ndimage
 
-from texgeo import read_labels, write_image
+from texgeo import read_labels, read_strokes, write_image
 
 RED, GREEN, BLUE, BLACK = 0x1FF0000, 0x100FF00, 0x10000FF, 0x1000000
 LINES = [(20, 15, 35, 110), (70, 20, 115, 100), (60, 115, 100, 115)]
@@ -24,6 +26,17 @@ def read(tmp_path):
             picture = Image.fromarray(np.asarray(picture, getattr(picture, "dtype", np.uint8)))
         picture.save(tmp_path / name)
         return read_labels(tmp_path / name)
+
+    return call
+
+
+@pytest.fixture
+def strokes(tmp_path):
+    def call(picture, name="a.png"):
+        picture.save(tmp_path / name)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", ".*soft edges" if picture.mode == "L" else "none")
+            return read_strokes(tmp_path / name).filled()
 
     return call
 
@@ -69,16 +82,16 @@ def test_colour_labels_read_back(tmp_path, suffix, row):
 @pytest.mark.parametrize("resample", ["BOX", "BILINEAR"])
 @pytest.mark.parametrize("width", [3, 5, 12])
 @pytest.mark.parametrize("canvas", CANVASES)
-def test_soft_edges_give_the_clean_strokes(read, canvas, width, resample):
+def test_soft_edges_give_the_clean_strokes(strokes, canvas, width, resample):
     soft, clean = paint(canvas, width, Image.Resampling[resample])
-    assert_same_strokes(read(soft), clean, 0.7)
+    assert_same_strokes(strokes(soft), clean, 0.7)
 
 
 @pytest.mark.parametrize("width", [3, 5, 12])
 @pytest.mark.parametrize("canvas", CANVASES)
-def test_ringing_makes_no_class(read, canvas, width):
+def test_ringing_makes_no_class(strokes, canvas, width):
     soft, clean = paint(canvas, width, Image.Resampling.LANCZOS)
-    found = read(soft)
+    found = strokes(soft)
     # Overshoot changes the very colour of a narrow stroke.
     names = [np.median(found[clean == label]) for label in np.unique(clean)]
     assert len(set(names)) == 4
@@ -86,16 +99,16 @@ def test_ringing_makes_no_class(read, canvas, width):
 
 
 @pytest.mark.parametrize("canvas", CANVASES)
-def test_soft_strokes_that_cross(read, canvas):
+def test_soft_strokes_that_cross(strokes, canvas):
     lines = [(20, 15, 100, 110), (20, 100, 115, 20), (10, 90, 120, 85)]
     soft, clean = paint(canvas, 6, Image.Resampling.BOX, lines)
-    assert_same_strokes(read(soft, "a.tif"), clean, 0.8)
+    assert_same_strokes(strokes(soft, "a.tif"), clean, 0.8)
 
 
 @pytest.mark.parametrize("canvas", CANVASES)
-def test_thin_soft_lines(read, canvas):
+def test_thin_soft_lines(strokes, canvas):
     soft, clean = paint(canvas, 1.5, Image.Resampling.BOX)
-    assert_same_strokes(read(soft), clean, 0.4)
+    assert_same_strokes(strokes(soft), clean, 0.4)
 
 
 @pytest.mark.parametrize("opacity", [None, 1, 0.4])
@@ -109,11 +122,11 @@ def test_a_wide_soft_brush(read, opacity):
     assert_same_strokes(read(np.dstack(layers).round().astype(np.uint8)), clean, 0.9)
 
 
-def test_hard_lines_of_one_pixel_stay(read):
+def test_hard_lines_of_one_pixel_stay(strokes):
     soft, _ = paint("grey", 6, Image.Resampling.BOX)
     for line, value in {(5, 60, 60, 70): 50, (50, 5, 120, 8): 1, (3, 20, 3, 100): 128}.items():
         ImageDraw.Draw(soft).line(line, value)
-    labels = read(soft)
+    labels = strokes(soft)
     assert np.unique(labels).tolist() == [0, 1, 50, 100, 128, 200, 255]
     assert (labels[:, :15] == 50).sum() == 10 and (labels == 1).sum() == 71
 
@@ -138,12 +151,12 @@ def test_a_thin_border_class_stays(read, border):
 
 
 @pytest.mark.parametrize(("mode", "fill"), [("L", 255), ("RGB", "red")])
-def test_strokes_left_on_their_picture_are_refused(read, example, mode, fill):
+def test_strokes_left_on_their_picture_are_refused(strokes, example, mode, fill):
     with Image.open(example / "mosaic.png") as mosaic:
         picture = mosaic.convert(mode)
     ImageDraw.Draw(picture).line(LINES[0], fill, 9)
     with pytest.raises(ValueError, match="without the picture"):
-        read(picture)
+        strokes(picture)
 
 
 def test_what_is_no_label_image_is_refused(read, tmp_path, rng):

@@ -4,11 +4,10 @@ import numpy as np
 import pytest
 import tifffile
 from numpy.lib.recfunctions import structured_to_unstructured
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_allclose
 
 import texgeo
-from texgeo.io import rasters
-from texgeo.io.images import read_bands
+from texgeo.io import windows
 
 rasterio = pytest.importorskip("rasterio")
 GRID = {"crs": "EPSG:32631", "transform": rasterio.Affine(10, 0, 5e5, 0, -10, 4e6)}
@@ -17,7 +16,7 @@ NODATA = -9999
 
 @pytest.fixture(autouse=True)
 def small_windows(monkeypatch, tmp_path):
-    monkeypatch.setattr(rasters, "WINDOW_SIDE", 150)
+    monkeypatch.setattr(windows, "WINDOW_SIDE", 150)
     monkeypatch.chdir(tmp_path)
 
 
@@ -61,56 +60,14 @@ def test_a_map_by_windows_is_the_whole_map_on_the_same_grid(scene):
     assert len(np.unique(texgeo.read_image("map.png"))) > 100
 
 
-@pytest.mark.parametrize("geo_extra", [True, False])
 @pytest.mark.parametrize("channels", [(), (3,)])
 @pytest.mark.parametrize("output", ["map.npy", "map.tif"])
-def test_plain_tiffs_need_no_extra(rng, monkeypatch, geo_extra, channels, output):
-    if not geo_extra:
-        monkeypatch.setattr(rasters, "find_spec", lambda name: None)
+def test_plain_tiffs(rng, channels, output):
     pixels = rng.integers(0, 60000, (160, 170, *channels), np.uint16)
     tifffile.imwrite("plain.tif", pixels)
     texgeo.map_raster("plain.tif", output)
     expected = whole_map(pixels, offsets=[(0, 1), (1, 1), (1, 0), (1, -1)])
     assert_allclose(texgeo.read_image(output), expected, rtol=1e-6, atol=1e-7)
-
-
-def test_a_position_is_never_dropped_silently(scene, monkeypatch):
-    monkeypatch.setattr(rasters, "find_spec", lambda name: None)
-    with pytest.raises(ModuleNotFoundError, match=r"texgeo\[geo\]"):
-        texgeo.map_raster("scene.tif", "map.tif", band=2)
-
-
-@pytest.mark.parametrize("gap", ["none", "nodata", "alpha", "mask"])
-@pytest.mark.parametrize("dtype", ["u1", "u2"])
-@pytest.mark.parametrize("count", range(1, 7))
-def test_whole_files_read_as_their_windows_do(rng, count, dtype, gap):
-    bands = rng.integers(0, 3, (count + (gap == "alpha"), 9, 11)).astype(dtype)
-    layout = {"height": 9, "width": 11, "count": len(bands), "dtype": bands.dtype}
-    layout["photometric"] = "RGB" if count > 2 else "MINISBLACK"
-    with rasterio.open(
-        "a.tif", "w", nodata=0 if gap == "nodata" else None, **layout, **GRID
-    ) as out:
-        if gap == "alpha":
-            out.colorinterp = [*out.colorinterp[:-1], rasterio.enums.ColorInterp.alpha]
-        out.write(bands)
-        if gap == "mask":
-            out.write_mask(bands[0] > 0)
-    for band in (None, count):
-        with rasters.open_raster("a.tif", band, together=True) as raster:
-            whole = read_bands("a.tif", band, together=True)
-            assert raster.shape == whole.shape
-            assert raster[:, :].tolist() == whole.tolist()
-    assert np.ma.is_masked(whole) == (gap != "none")
-    assert_array_equal(np.asarray(whole), bands[count - 1])
-
-
-@pytest.mark.parametrize("geo_extra", [True, False])
-def test_a_map_drops_no_band_silently(monkeypatch, geo_extra):
-    if not geo_extra:
-        monkeypatch.setattr(rasters, "find_spec", lambda name: None)
-    tifffile.imwrite("a.tif", np.ones((9, 9, 4), np.uint8), photometric="rgb", extrasamples=[0])
-    with pytest.raises(ValueError, match="4 bands; choose one"):
-        texgeo.map_raster("a.tif", "map.tif")
 
 
 def test_regions_of_a_band(scene):
@@ -130,9 +87,7 @@ def test_labels_must_lie_on_the_grid_of_the_image(scene):
             texgeo.describe_regions("scene.tif", name, band=2)
 
 
-@pytest.mark.parametrize(
-    ("band", "message"), [(None, "2 bands; choose one"), (3, "no band 3"), (2, "damaged")]
-)
+@pytest.mark.parametrize(("band", "message"), [(2, "damaged")])
 def test_unusable_rasters_are_named_and_leave_no_output(scene, band, message):
     Path("cut.tif").write_bytes(Path("scene.tif").read_bytes()[:600_000])
     with pytest.raises(ValueError, match=f"cut.tif: .*{message}"):

@@ -1,5 +1,6 @@
 """Writes an output whole or not at all, and never over an input."""
 
+import errno
 import os
 import secrets
 import shutil
@@ -20,6 +21,11 @@ def check_output(
     path = Path(path)
     if suffixes and path.suffix.lower() not in suffixes:
         raise ValueError(f"{path}: the name of this output must end in {', '.join(suffixes)}")
+    try:
+        path.stat()
+    except OSError as error:
+        if error.errno in (errno.ELOOP, errno.ENAMETOOLONG):
+            raise
     folder = path.resolve().parent
     if not folder.is_dir():
         raise ValueError(f"{path}: the folder {folder} does not exist; create it first")
@@ -35,7 +41,7 @@ def check_output(
 
 def check_distinct(*outputs: PathLike | None) -> None:
     """Refuse two outputs of one job under one name."""
-    paths = [Path(output).resolve() for output in outputs if output]
+    paths = [os.path.realpath(output) for output in outputs if output]
     for path in paths:
         if paths.count(path) > 1:
             raise ValueError(f"{path} is given for two outputs; give each its own name")
@@ -63,6 +69,41 @@ def atomic_output(path: PathLike) -> Iterator[Path]:
     finally:
         draft.unlink(missing_ok=True)
         _drafts.remove(draft)
+
+
+@contextmanager
+def atomic_raster(path: PathLike) -> Iterator[Path]:
+    """As `atomic_output`, and then remove the files that described the old raster.
+
+    A GIS would show their overviews, statistics, mask and position with the new one.
+    """
+    path = Path(path)
+    replaces = path.exists()
+    with atomic_output(path) as draft:
+        yield draft
+    if path.suffix.lower() == ".npy":
+        return
+    for name in {path, path.resolve()}:
+        kind = name.suffix[1:].lower()
+        stale = [f"{name.name}{end}" for end in (".ovr", ".aux.xml", ".msk", ".msk.ovr", ".aux")]
+        worlds = [f"{kind[0]}{kind[-1]}w", f"{kind}w"]
+        # This world file would serve any image of the same stem.
+        if replaces and name.with_suffix(".wld").exists():
+            others = {other.name for other in name.parent.iterdir() if other.stem == name.stem}
+            known = {name.name, *(f"{name.stem}.{end}" for end in (*worlds, "wld", "prj"))}
+            worlds += ["wld"] * (others <= known)
+        stale += [f"{name.stem}.{end}" for world in worlds for end in (world, world.upper())]
+        for sidecar in stale:
+            if os.path.lexists(name.with_name(sidecar)):
+                name.with_name(sidecar).unlink()
+
+
+def write_at(descriptor: int, content: memoryview, offset: int) -> None:
+    """Write all of ``content`` at ``offset``. Threads may do so at once."""
+    rest = content.cast("B")
+    while rest:
+        written = os.pwrite(descriptor, rest, offset)
+        rest, offset = rest[written:], offset + written
 
 
 def remove_drafts() -> None:

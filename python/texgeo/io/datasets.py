@@ -15,7 +15,7 @@ from pathlib import Path
 from bs4.dammit import UnicodeDammit
 
 from texgeo.io.atomic import PathLike
-from texgeo.io.images import IMAGE_SUFFIXES
+from texgeo.io.formats import IMAGE_SUFFIXES
 from texgeo.io.tables import unguard
 
 _TABLE_SUFFIXES = (".csv", ".tsv", ".txt")

@@ -1,143 +1,157 @@
-"""GeoTIFF by windows, through rasterio."""
+"""Writes a tiled GeoTIFF. GDAL makes the header, and the tiles are appended to it here.
 
-import warnings
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+GDAL's own writer takes one thread's blocks at a time, and only logs a write that fails.
+"""
+
+import os
+import threading
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
+import imagecodecs
 import numpy as np
 import rasterio
 import tifffile
-from rasterio.enums import ColorInterp, MaskFlags
-from rasterio.errors import NotGeoreferencedWarning, RasterioIOError
-from rasterio.windows import Window as RasterioWindow
+from rasterio.io import MemoryFile
 
-from texgeo.descriptors.cells import Window
-from texgeo.greylevel.maps import as_labels
 from texgeo.images.batches import Array
-from texgeo.io.atomic import PathLike, atomic_output
-from texgeo.io.decoders import naming
-from texgeo.io.images import mask_pixels, raster_bands
+from texgeo.io.atomic import write_at
+from texgeo.io.gdal import ignoring_no_position
+from texgeo.io.position import Position
+from texgeo.io.sources import Window
+from texgeo.runtime.config import get_config
 
-MAX_SIDE = 500_000
-_CACHE_BYTES = 2**28
-_RGB = (ColorInterp.red, ColorInterp.green, ColorInterp.blue)
-
-
-class GeoTiff:
-    """The bands of a TIFF that `raster_bands` chooses, read when sliced, with nodata masked."""
-
-    def __init__(self, dataset: Any, band: int | None, labels: bool, together: bool) -> None:
-        self.dataset, self._labels = dataset, labels
-        if max(dataset.shape) > MAX_SIDE:
-            raise ValueError(f"a side of {max(dataset.shape):,} is over the limit of {MAX_SIDE:,}")
-        if dataset.dtypes[0].startswith("complex"):
-            raise ValueError("its values are complex; save their magnitude")
-        kinds = dataset.colorinterp
-        data = [number for number, kind in enumerate(kinds, 1) if kind != ColorInterp.alpha]
-        self._alpha = kinds.index(ColorInterp.alpha) + 1 if len(data) < len(kinds) else None
-        if band is None and len(data) == 3 and all(colour in kinds for colour in _RGB):
-            data = [kinds.index(colour) + 1 for colour in _RGB]
-        self._palette = None
-        if kinds[0] == ColorInterp.palette and len(data) == 1 and not labels:
-            colours = np.array([*dataset.colormap(1).values()], np.uint8)
-            self._palette = colours[:, raster_bands(3, band, together)]
-            self._bands, count = data, self._palette.shape[1]
-        else:
-            self._bands = [data[index] for index in raster_bands(len(data), band, together)]
-            count = len(self._bands)
-        flags = dataset.mask_flag_enums[self._bands[0] - 1]
-        self._masked = not {MaskFlags.all_valid, MaskFlags.alpha} & set(flags)
-        self.shape: tuple[int, ...] = (*dataset.shape, count) if count > 1 else dataset.shape
-        self.ndim = len(self.shape)
-
-    def __getitem__(self, window: Window) -> Array:
-        rows, columns = (
-            part.indices(side)[:2] for part, side in zip(window, self.dataset.shape, strict=True)
-        )
-        where = RasterioWindow.from_slices(rows, columns)
-        with naming(self.dataset.name):
-            pixels = np.moveaxis(self.dataset.read(self._bands, window=where), 0, -1)
-            if self._palette is not None:
-                pixels = self._palette[pixels[..., 0]]
-            if self._masked:
-                valid = np.moveaxis(self.dataset.read_masks(self._bands, window=where), 0, -1)
-                pixels = np.ma.masked_array(pixels, np.broadcast_to(valid == 0, pixels.shape))
-            opacity = self.dataset.read(self._alpha, window=where) if self._alpha else None
-            pixels = mask_pixels(pixels, opacity)
-            return as_labels(pixels, "the image") if self._labels else pixels
-
-    def check_aligned(self, other: "GeoTiff") -> None:
-        """Refuse a raster that is georeferenced to another grid."""
-        ours, theirs = self.dataset, other.dataset
-        if ours.transform.is_identity or theirs.transform.is_identity:
-            return
-        grids = (np.reshape(tuple(dataset.transform), (3, 3)) for dataset in (ours, theirs))
-        drift = abs(np.linalg.solve(*grids) - np.eye(3)) * [ours.width, ours.height, 1]
-        if drift.max() > 0.5 or (ours.crs and theirs.crs and ours.crs != theirs.crs):
-            raise ValueError(f"{theirs.name} is not on the grid of {ours.name}; warp it to match")
-
-    @contextmanager
-    def create_like(
-        self, path: PathLike, dtype: np.dtype[Any], names: Sequence[str]
-    ) -> Iterator[Callable[[Window, Array], None]]:
-        """Give a function that writes ``(h, w, bands)`` blocks to a tiled file on this grid."""
-        source, floats = self.dataset, dtype.kind == "f"
-        profile = {
-            "width": source.width,
-            "height": source.height,
-            "count": len(names),
-            "dtype": dtype.name,
-            "crs": source.crs,
-            "transform": None if source.transform.is_identity else source.transform,
-            "rpcs": source.rpcs,
-            "nodata": np.nan if floats else 0,
-            # Feature values hardly compress, and trying takes longer than computing them.
-            "compress": None if floats else "deflate",
-        }
-        if source.gcps[0]:
-            profile["gcps"], profile["crs"] = source.gcps
-        layout = {"tiled": True, "interleave": "band", "photometric": "minisblack"}
-        with atomic_output(path) as draft:
-            try:
-                with _open(draft, "w", bigtiff="if_safer", **layout, **profile) as output:
-                    output.descriptions = names
-                    yield lambda window, block: output.write(
-                        np.moveaxis(block, -1, 0), window=RasterioWindow.from_slices(*window)
-                    )
-                _check_complete(draft)
-            except (RasterioIOError, tifffile.TiffFileError) as error:
-                raise OSError(None, "it could not be written; is the disk full?") from error
-        # GDAL would show an old output's overviews, statistics and mask with the new one.
-        for sidecar in (".ovr", ".aux.xml", ".msk"):
-            Path(f"{path}{sidecar}").unlink(missing_ok=True)
+TILE = 256
+_DEFLATE_LEVEL = 3
+_CLASSIC_BYTES = 2**32 - 2**28
 
 
-@contextmanager
-def open_geotiff(
-    path: PathLike, band: int | None, labels: bool, together: bool
-) -> Iterator[GeoTiff]:
-    with rasterio.Env(GDAL_CACHEMAX=_CACHE_BYTES):
-        with naming(path):
-            dataset = _open(path, "r")
+def make_header(
+    shape: tuple[int, ...],
+    dtype: np.dtype[Any],
+    position: Position | None,
+    names: Sequence[str],
+    tags: Mapping[str, Any],
+    colours: Mapping[int, Sequence[int]] | None,
+    nodata: float,
+) -> bytes:
+    """Return a whole GeoTIFF that has no tiles yet."""
+    height, width, count = shape
+    size = -(-height // TILE) * -(-width // TILE) * count * TILE**2 * dtype.itemsize
+    has_table = bool(colours) and count == 1 and dtype in (np.uint8, np.uint16)
+    profile = {
+        "width": width,
+        "height": height,
+        "count": count,
+        "dtype": dtype.name,
+        "nodata": nodata,
+        "tiled": True,
+        "blockxsize": TILE,
+        "blockysize": TILE,
+        "interleave": "band",
+        "photometric": "palette" if has_table else "minisblack",
+        "compress": "deflate" if _compresses(dtype) else "none",
+        "bigtiff": "yes" if size > _CLASSIC_BYTES else "no",
+        "sparse_ok": True,
+    }
+    if position:
+        # rasterio wants a system for control points, if only an empty one.
+        profile["crs"] = position.crs or (rasterio.CRS() if position.gcps else None)
+        profile |= {"transform": position.transform, "gcps": position.gcps, "rpcs": position.rpcs}
+    with MemoryFile() as memory:
+        with ignoring_no_position():
+            dataset = memory.open(driver="GTiff", **profile)
         with dataset:
-            with naming(path):
-                raster = GeoTiff(dataset, band, labels, together)
-            yield raster
+            dataset.descriptions = [_encodable(name) for name in names]
+            dataset.update_tags(**{key: _encodable(value) for key, value in tags.items()})
+            if colours and has_table:
+                dataset.write_colormap(1, {int(n): (*map(int, c[:3]),) for n, c in colours.items()})
+        return memory.read()
 
 
-def _open(path: PathLike, mode: str, **profile: Any) -> Any:
-    with warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning):
-        return rasterio.open(Path(path).absolute(), mode, driver="GTiff", **profile)
+class TileWriter:
+    """Gathers windows into tiles, and stores each, on a pool of threads, as soon as it is whole."""
+
+    def __init__(
+        self, path: Path, header: bytes, shape: tuple[int, ...], dtype: np.dtype[Any], nodata: float
+    ) -> None:
+        path.write_bytes(header)
+        self._path, self._shape, self._dtype, self._nodata = path, shape, dtype, nodata
+        self._descriptor, self._end = os.open(path, os.O_WRONLY), len(header)
+        tiles = (shape[2], -(-shape[0] // TILE), -(-shape[1] // TILE))
+        self._offsets, self._sizes = np.zeros((2, *tiles), np.uint64)
+        self._partial: dict[tuple[int, int], tuple[Array, int]] = {}
+        """The tiles that windows have covered in part, and how many pixels of each."""
+        self._lock = threading.Lock()
+        self._pool = ThreadPoolExecutor(get_config()["threads"])
+
+    def write(self, window: Window, block: Array) -> None:
+        rows, columns = (range(part.start // TILE, -(-part.stop // TILE)) for part in window)
+
+        def write_row(row: int) -> None:
+            for column in columns:
+                self._add(row, column, window, block)
+
+        list(self._pool.map(write_row, rows))
+
+    def finish(self) -> None:
+        """Store what is left, and tell the header where the tiles are."""
+        for (row, column), (tile, _) in self._partial.items():
+            self._store(row, column, tile)
+        with tifffile.TiffFile(self._path, mode="r+") as tiff:
+            tags, kind = tiff.pages.first.tags, 16 if tiff.is_bigtiff else 4
+            for name, values in (("TileOffsets", self._offsets), ("TileByteCounts", self._sizes)):
+                tags[name].overwrite(values.ravel().tolist(), dtype=kind)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._pool.shutdown(cancel_futures=True)
+        os.close(self._descriptor)
+
+    def _add(self, row: int, column: int, window: Window, block: Array) -> None:
+        top, left = row * TILE - window[0].start, column * TILE - window[1].start
+        part = np.moveaxis(block[max(top, 0) : top + TILE, max(left, 0) : left + TILE], -1, 0)
+        count, height, width = part.shape
+        if height == width == TILE:
+            self._store(row, column, np.ascontiguousarray(part))
+            return
+        with self._lock:
+            tile, covered = self._partial.pop((row, column), None) or (
+                np.full((count, TILE, TILE), self._nodata, self._dtype),
+                0,
+            )
+            tile[:, max(-top, 0) :, max(-left, 0) :][:, :height, :width] = part
+            covered += height * width
+            area = min(TILE, self._shape[0] - row * TILE) * min(
+                TILE, self._shape[1] - column * TILE
+            )
+            if covered < area:
+                self._partial[row, column] = (tile, covered)
+                return
+        self._store(row, column, tile)
+
+    def _store(self, row: int, column: int, tile: Array) -> None:
+        """Append the ``(bands, TILE, TILE)`` values."""
+        if _compresses(self._dtype):
+            pieces = [imagecodecs.deflate_encode(band, level=_DEFLATE_LEVEL) for band in tile]
+            content, sizes = memoryview(b"".join(pieces)), [len(piece) for piece in pieces]
+        else:
+            content, sizes = tile.data, [tile[0].nbytes] * len(tile)
+        with self._lock:
+            start, self._end = self._end, self._end + content.nbytes
+        self._sizes[:, row, column] = sizes
+        self._offsets[:, row, column] = start + np.cumsum(sizes) - sizes
+        write_at(self._descriptor, content, start)
 
 
-def _check_complete(path: Path) -> None:
-    """GDAL writes its cached blocks on closing, and then only logs a failure."""
-    with tifffile.TiffFile(path) as tiff:
-        if not tiff.pages:
-            raise RasterioIOError
-        page = tiff.pages.first
-        starts, sizes = np.array(page.dataoffsets), np.array(page.databytecounts)
-    if not sizes.all() or (starts + sizes).max() > path.stat().st_size:
-        raise RasterioIOError
+def _compresses(dtype: np.dtype[Any]) -> bool:
+    """Feature values hardly compress, and trying takes longer than computing them."""
+    return dtype.kind != "f"
+
+
+def _encodable(value: Any) -> str:
+    return str(value).encode(errors="backslashreplace").decode()

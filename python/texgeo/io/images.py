@@ -1,113 +1,153 @@
-"""Reads and writes one image file."""
+"""Reads and writes one whole image file."""
 
+import struct
+import zlib
 from pathlib import Path
+from typing import BinaryIO
 
+import imagecodecs
 import numpy as np
-import tifffile
-from PIL import Image
 
+from texgeo.images.bands import Roles, band_roles
 from texgeo.images.batches import Array
-from texgeo.io.atomic import PathLike, atomic_output
+from texgeo.io.atomic import PathLike, atomic_raster
 from texgeo.io.colours import are_colours, fits_picture, to_picture
-from texgeo.io.decoders import TIFF_SUFFIXES, decode, naming
+from texgeo.io.errors import naming
+from texgeo.io.formats import TIFF_SUFFIXES
+from texgeo.io.photographs import MASK_NOTE
+from texgeo.io.rasters import Band, open_raster
 
-IMAGE_SUFFIXES = frozenset(
-    {".png", ".jpg", ".jpeg", ".jfif", ".bmp", ".pbm", ".pgm", ".ppm", ".pnm", ".webp", ".gif"}
-    | {".jp2", ".avif", ".npy", *TIFF_SUFFIXES}
-)
+_PNG_HEADER_BYTES = 33
 
 
-def read_image(path: PathLike, *, band: int | None = None) -> Array:
-    """Return the image in a file as a viewer shows it, at its full depth.
+def read_image(path: PathLike, band: Band = None, *, nodata: float | None = None) -> Array:
+    """Return the image in a file, at its full depth.
 
-    The result is ``(h, w)`` or ``(h, w, channels)``, with colours in RGB order and alpha last.
-    A TIFF's nodata pixels are masked. ``band``, counted from 1, picks one channel.
-    A file that cannot be decoded raises a ValueError that names it.
+    Parameters
+    ----------
+    path : str or Path
+        PNG, JPEG, TIFF, BMP, PBM/PGM/PPM, WebP, GIF, JPEG 2000, AVIF, VRT or ``.npy``.
+    band : int, str or a list of them, optional
+        A band's number, from 1, or its name. The default is all bands.
+    nodata : float, optional
+        A stored value that marks missing pixels, besides any that the file declares.
+
+    Returns
+    -------
+    (h, w) or (h, w, channels) array
+        A photograph as a viewer shows it, in RGB order with any alpha last; a scene in the units
+        that it declares. Missing pixels are masked. `band_roles` tells what the channels are.
+
+    Raises
+    ------
+    ValueError
+        With the file's name and the cause, if it cannot be read as one image.
+
+    Examples
+    --------
+    >>> import numpy as np, texgeo
+    >>> texgeo.write_image("two.tif", np.array([[[1, 10], [2, 0]]], np.uint16))
+    >>> texgeo.read_image("two.tif", band=2, nodata=0).tolist()
+    [[10, None]]
     """
-    with naming(path):
-        pixels, alpha = decode(path)
-        count = pixels.shape[2] - alpha if pixels.ndim == 3 else 1
-        understood = count in (1, 3) or (count > 4 and not alpha)
-        if understood and band is None and not np.ma.isMaskedArray(pixels):
-            return pixels
-        pixels = _select(pixels, alpha, choose_bands(count, band))
-        # The array functions would take the last of 2 or 4 bands for alpha.
-        return pixels.mean(axis=-1) if band is None and count in (2, 4) else pixels
-
-
-def read_bands(path: PathLike, band: int | None, together: bool) -> Array:
-    """Return what a `GeoTiff` would, from a file of any format. See `raster_bands`."""
-    with naming(path):
-        pixels, alpha = decode(path)
-        count = np.atleast_3d(pixels).shape[2] - alpha
-        return _select(pixels, alpha, raster_bands(count, band, together))
-
-
-def choose_bands(count: int, band: int | None) -> list[int]:
-    """Return the index of ``band``, which counts from 1, or by default of all bands."""
-    if band is None:
-        return list(range(count))
-    if not 1 <= band <= count:
-        raise ValueError(f"there is no band {band}; choose one from 1 to {count}")
-    return [band - 1]
-
-
-def raster_bands(count: int, band: int | None, together: bool) -> list[int]:
-    """Return the bands to read for a job that takes them ``together``, or else as one grey."""
-    chosen = choose_bands(count, band)
-    if not together and len(chosen) not in (1, 3):
-        raise ValueError(f"it has {count} bands; choose one with --band")
-    # The last of 2 or 4 bands is repeated, or the array functions would take it for alpha.
-    return chosen + chosen[-1:] if len(chosen) in (2, 4) else chosen
-
-
-def mask_pixels(bands: Array, opacity: Array | None) -> Array:
-    """Mask whole pixels of ``(h, w, bands)`` values, and drop the axis of a single band.
-
-    A pixel is left out if it is transparent, or if any band is masked. With 8 bits all must be,
-    since their nodata value is also that of a dark or saturated channel.
-    """
-    if np.ma.isMaskedArray(bands) or opacity is not None:
-        masks = np.ma.getmaskarray(bands)
-        missing = np.asarray(masks.all(axis=-1) if bands.dtype == np.uint8 else masks.any(axis=-1))
-        if opacity is not None:
-            missing |= np.asarray(opacity) == 0
-        bands = np.ma.masked_array(np.asarray(bands), missing[..., None].repeat(bands.shape[2], 2))
-    return bands if bands.shape[2] > 1 else bands[..., 0]
+    with open_raster(path, band, nodata=nodata, keep_alpha=True) as raster, naming(path):
+        return raster.read()
 
 
 def write_image(path: PathLike, pixels: Array) -> None:
-    """Write ``(h, w)`` or ``(h, w, bands)`` values exactly, as TIFF, ``.npy`` or PNG.
+    """Write an image without loss, so that `read_image` returns the same.
 
-    PNG takes greys, or labels that stand for colours, which it shows as those colours.
+    Parameters
+    ----------
+    path : str or Path
+        TIFF takes any image. PNG takes grey or RGB of 8 or 16 bits, with or without alpha, and
+        labels that stand for colours. ``.npy`` holds no mask, so masked floats become NaN.
+    pixels : (h, w) or (h, w, channels) array
+        It may be masked. A pixel that is masked in one channel is so in all.
+
+    Examples
+    --------
+    >>> import numpy as np, texgeo
+    >>> texgeo.write_image("masked.tif", np.ma.masked_equal([[4, 9]], 9).astype(np.uint8))
+    >>> texgeo.read_image("masked.tif").tolist()
+    [[4, None]]
     """
+    pixels = np.asanyarray(pixels)
     check_writable(path, pixels)
     suffix = Path(path).suffix.lower()
-    with atomic_output(path) as draft, draft.open("wb") as file:
+    values, roles = np.asarray(pixels), band_roles(pixels)
+    missing = np.atleast_3d(np.ma.getmask(pixels)).any(axis=-1) if np.ma.is_masked(pixels) else None
+    with atomic_raster(path) as draft, draft.open("wb") as file:
         if suffix == ".npy":
-            np.save(file, pixels)
+            values = values if missing is None else np.ma.filled(pixels, np.nan)
+            write_npy_header(file, values.shape, values.dtype)
+            # NumPy's own writer hides why a write failed.
+            file.write(np.ascontiguousarray(values).data)
         elif suffix in TIFF_SUFFIXES:
-            planes = "contig" if pixels.ndim == 3 else None
-            tifffile.imwrite(file, pixels, photometric="minisblack", planarconfig=planes)
-        elif pixels.dtype in (np.uint8, np.uint16):
-            Image.fromarray(pixels).save(file, "PNG")
+            _write_tiff(file, values, roles, missing)
         else:
-            picture = to_picture(pixels) if are_colours(pixels) else pixels.astype(np.uint8)
-            Image.fromarray(picture).save(file, "PNG")
+            file.write(_encode_png(values, missing))
 
 
 def check_writable(path: PathLike, pixels: Array) -> None:
     """Refuse a format that cannot hold values such as ``pixels``."""
     suffix = Path(path).suffix.lower()
-    if suffix not in (".npy", *TIFF_SUFFIXES) and not (
-        suffix == ".png"
-        and pixels.ndim == 2
-        and (pixels.dtype in (np.uint8, np.uint16) or fits_picture(pixels))
-    ):
+    if pixels.ndim not in (2, 3) or pixels.dtype.kind not in "biuf" or not pixels.size:
+        raise ValueError(
+            f"{path}: {pixels.dtype} values of shape {pixels.shape} are not an image; "
+            "give real numbers as (h, w) or (h, w, channels)"
+        )
+    if suffix == ".npy" and np.ma.is_masked(pixels) and pixels.dtype.kind != "f":
+        raise ValueError(f"{path} cannot hold the mask of {pixels.dtype} values; use .tif")
+    if suffix == ".png":
+        channels = np.atleast_3d(pixels).shape[2]
+        if (pixels.dtype in (np.uint8, np.uint16) and channels <= 4) or (
+            pixels.ndim == 2 and fits_picture(pixels)
+        ):
+            return
+    if suffix not in (".npy", *TIFF_SUFFIXES):
         raise ValueError(f"{path} cannot hold these {pixels.dtype} values; use .tif or .npy")
 
 
-def _select(pixels: Array, alpha: bool, bands: list[int]) -> Array:
-    layers = pixels if pixels.ndim == 3 else pixels[..., None]
-    chosen = layers if bands == list(range(layers.shape[2])) else layers[..., bands]
-    return mask_pixels(chosen, layers[..., -1] if alpha else None)
+def write_npy_header(file: BinaryIO, shape: tuple[int, ...], dtype: np.dtype) -> None:
+    header = {"descr": dtype.str, "fortran_order": False, "shape": shape}
+    np.lib.format.write_array_header_1_0(file, header)
+
+
+def _write_tiff(file: BinaryIO, values: Array, roles: Roles, missing: Array | None) -> None:
+    import tifffile
+
+    from texgeo.io.tiff import SOFTWARE
+
+    values = values.view(np.uint8) if values.dtype == bool else values
+    values = values.reshape(values.shape[:2]) if roles == "grey" else values
+    with tifffile.TiffWriter(file, bigtiff=values.nbytes > 2**31) as tiff:
+        tiff.write(
+            # As bytes, since NumPy's own writer hides why a write failed.
+            iter([values.astype(values.dtype.newbyteorder("="), copy=False).tobytes()]),
+            shape=values.shape,
+            dtype=values.dtype.newbyteorder("="),
+            rowsperstrip=len(values),
+            photometric="rgb" if roles in ("rgb", "rgba") else "minisblack",
+            planarconfig="contig" if values.ndim == 3 else None,
+            extrasamples=["unassalpha"] if roles in ("grey-alpha", "rgba") else None,
+            software=SOFTWARE,
+            metadata=None,
+        )
+        if missing is not None:
+            tiff.write(~missing, subfiletype=4, photometric="mask", metadata=None)
+
+
+def _encode_png(values: Array, missing: Array | None) -> bytes:
+    if values.dtype not in (np.uint8, np.uint16):
+        values = to_picture(values) if are_colours(values) else values.astype(np.uint8)
+    note = b""
+    if missing is not None:
+        values = np.atleast_3d(values).copy()
+        if values.shape[2] in (1, 3):
+            values = np.dstack([values, np.full(missing.shape, -1).astype(values.dtype)])
+            chunk = b"tEXt" + MASK_NOTE
+            note = struct.pack(">I", len(MASK_NOTE)) + chunk + struct.pack(">I", zlib.crc32(chunk))
+        values[missing, -1] = 0
+    content = bytes(imagecodecs.png_encode(np.ascontiguousarray(values)))
+    return content[:_PNG_HEADER_BYTES] + note + content[_PNG_HEADER_BYTES:]

@@ -1,87 +1,186 @@
-"""Reads a label image: strokes or regions, as numbers or as paint."""
+"""Reads a label image, as numbers or as paint, without changing a label."""
 
-from pathlib import Path
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
-from texgeo.greylevel.maps import as_labels
 from texgeo.images.batches import Array
 from texgeo.io.atomic import PathLike
-from texgeo.io.colours import BLACK, NEARLY_OPAQUE, to_labels
-from texgeo.io.decoders import decode, decode_indices, naming
-from texgeo.io.fringes import harden
+from texgeo.io.errors import FileError, naming
+from texgeo.io.formats import open_source
+from texgeo.io.paint import Painting, is_painted_palette
+from texgeo.io.rasters import Raster, check_one_plane
+from texgeo.io.sources import Window
 
-_MAX_COLOURS = 65_535
+_SCAN_PIXELS = 2**22
+
+
+@dataclass
+class Labels:
+    """Integers on the grid of an image. ``labels[rows, columns]`` reads a window, on any thread."""
+
+    shape: tuple[int, ...]
+    read: Callable[[Window], Array]
+    names: Mapping[int, str] = field(default_factory=dict)
+    """The text that a label stands for, where the file gives one."""
+    colours: Mapping[int, tuple[int, ...]] = field(default_factory=dict)
+    """The RGB in which a label is shown, where the file gives one."""
+    classes: Array | None = None
+    """The labels that occur, in rising order. Strokes and polygons list them."""
+    block_shape: tuple[int, int] = (1, 1)
+    ndim = 2
+
+    def __getitem__(self, window: Any) -> Array:
+        return self.read(window)
+
+    def count(self) -> Counter[int | None]:
+        """Return the number of pixels that have each label; None stands for the masked ones."""
+        counts: Counter[int | None] = Counter()
+        rows = (
+            -(-max(_SCAN_PIXELS // self.shape[1], 1) // self.block_shape[0]) * self.block_shape[0]
+        )
+        for start in range(0, self.shape[0], rows):
+            window = self[start : start + rows, :]
+            values, missing = np.asarray(window), np.ma.getmaskarray(window)
+            labels, sizes = np.unique(values[(values != 0) & ~missing], return_counts=True)
+            counts.update(dict(zip(labels.tolist(), sizes.tolist(), strict=True)))
+            masked = int(np.count_nonzero(missing))
+            counts.update({None: masked, 0: values.size - masked - int(sizes.sum())})
+        return +counts
 
 
 def read_labels(path: PathLike) -> Array:
-    """Return the ``(h, w)`` integers of a label image; the canvas and nodata pixels are 0.
+    """Return the integers of a label image, with 0 where nothing is labelled.
 
-    Grey values and palette indices are the labels. Any other colour gives ``0x1RRGGBB``, in every
-    file. The soft edges of painted strokes are made hard.
+    An image of one band gives exactly its numbers. In a colour image the canvas gives 0, a grey
+    its value, and any other colour ``0x1RRGGBB``; the soft edges of a brush are made hard.
+
+    Parameters
+    ----------
+    path : str or Path
+        Any lossless file that `read_image` takes.
+
+    Returns
+    -------
+    (h, w) array of integers
+
+    See Also
+    --------
+    read_strokes : Also knows a white canvas and soft edges in grey, and class 0.
+
+    Examples
+    --------
+    >>> import numpy as np, texgeo
+    >>> texgeo.write_image("zones.png", np.array([[0, 1, 2, 3]], np.uint8))
+    >>> texgeo.read_labels("zones.png").tolist()
+    [[0, 1, 2, 3]]
     """
-    suffix = Path(path).suffix.lower()
+    with open_label_file(path) as raster, naming(path):
+        if painting := _as_painting(raster):
+            return painting.hardened(path) if painting.has_colour() else painting.labels
+        return _as_regions(raster[:, :])
+
+
+@contextmanager
+def open_labels(path: PathLike, like: Raster, *, field: str | None = None) -> Iterator[Labels]:
+    """Open regions on the grid of ``like``: a label image, or polygons with their id in ``field``.
+
+    0 is no region. Nothing is hardened.
+    """
+    from texgeo.io.polygons import is_polygon_file, polygon_regions
+
+    if is_polygon_file(path, field):
+        yield polygon_regions(path, like, field)
+        return
+    with open_label_file(path, like) as raster:
+        with naming(path):
+            painting = _as_painting(raster)
+
+        def read(window: Window) -> Array:
+            with naming(path):
+                return painting.labels[window] if painting else _as_regions(raster[window])
+
+        yield Labels(raster.shape[:2], read, block_shape=(1, 1) if painting else raster.block_shape)
+
+
+@contextmanager
+def open_label_file(path: PathLike, like: Raster | None = None) -> Iterator["LabelRaster"]:
+    """Open the values that a file stores, having checked that they lie on the grid of ``like``."""
     with naming(path):
-        if suffix in (".jpg", ".jpeg", ".jfif"):
-            raise ValueError("JPEG blurs labels; save the label image as PNG or TIFF")
-        indices = decode_indices(path)
-        pixels, alpha = decode(path, light=indices is not None)
-        pixels = as_labels(np.atleast_3d(_unmasked(pixels)), "the image")
-        colours, opacity = (pixels[..., :-1], pixels[..., -1]) if alpha else (pixels, None)
-        if opacity is not None and (opacity == np.iinfo(opacity.dtype).max).all():
-            opacity = None
-        labels = _number(colours, opacity) if indices is None else indices
-        if suffix != ".npy" and pixels.dtype in (np.uint8, np.uint16):
-            harden(labels, _shades(colours, opacity, labels))
-        return labels
+        source, kind = open_source(path)
+    try:
+        with naming(path):
+            check_one_plane(source)
+            if source.lossy:
+                raise ValueError("JPEG blurs labels; save the label image as PNG or lossless TIFF")
+            raster = LabelRaster(path, source.read_indices(), kind)
+        if like is not None:
+            _check_same_grid(like, raster)
+        yield raster
+    finally:
+        source.close()
 
 
-def _unmasked(pixels: Array) -> Array:
-    """Set nodata pixels to 0. In a colour, the nodata value of one channel alone is a value."""
-    if not np.ma.is_masked(pixels):
-        return np.asarray(pixels)
-    missing = np.atleast_3d(np.ma.getmaskarray(pixels)).all(axis=-1, keepdims=True)
-    return np.where(missing, 0, np.atleast_3d(np.asarray(pixels)))
+class LabelRaster(Raster):
+    """A file as stored: no palette, scale or inversion is applied, but white is 1 in one bit."""
+
+    def __init__(self, path: PathLike, source: Any, kind: str) -> None:
+        self.palette: Array | None = source.palette
+        source.palette, source.scales, source.alpha_by_default = None, (), False
+        if source.white != 1 and source.count == 1:
+            source.white = None
+        if source.bare and source.count in (2, 4):
+            source.alpha = source.count - 1
+        if source.rgb is None and source.count - (source.alpha is not None) == 3:
+            source.rgb = (0, 1, 2)
+        super().__init__(path, source, kind, keep_alpha=True)
+        if self.roles == "spectral":
+            raise ValueError("its bands are not colours; save the labels as one band, or as RGB")
 
 
-def _number(colours: Array, opacity: Array | None) -> Array:
-    """Return the label of each pixel, having told the canvas from the paint."""
-    clear = np.zeros(colours.shape[:2], bool) if opacity is None else opacity == 0
-    canvas = clear
-    if all(((band == colours[..., 0]) | clear).all() for band in colours.transpose(2, 0, 1)[1:]):
-        labels = colours[..., 0].copy()
-    elif colours.shape[2] == 3 and 0 <= colours.min() <= (top := colours.max()) < 2**16:
-        labels = to_labels((colours >> 8 if top > 255 else colours).astype(np.uint8, copy=False))
-        if (count := len(np.unique(labels[labels > BLACK]))) > _MAX_COLOURS:
-            raise ValueError(
-                f"{count:,} colours are too many for labels (at most {_MAX_COLOURS:,}); "
-                "save the strokes without the picture under them"
-            )
-        white = labels == 255
-        if opacity is None and (labels.all() or white.mean() > 1 / 2):
-            canvas = white
-    else:
-        raise ValueError("its bands are not colours; save the labels as one band, or as RGB")
-    # Black is paint on a canvas of another kind, and where `write_image` has marked it so.
-    black = (labels == 0) & ~canvas
-    if canvas.mean() <= 1 / 2:
-        black &= opacity == NEARLY_OPAQUE
-    if black.any():
-        labels = np.where(black, np.uint32(BLACK), labels)
-    labels[canvas] = 0
-    return labels
+def as_integers(values: Array) -> Array:
+    """Return stored labels as integers, masked where they are missing, transparent or NaN."""
+    missing, numbers = np.ma.getmask(values), np.asarray(values)
+    if numbers.ndim == 3:
+        missing = np.ma.getmaskarray(values)[..., 0] | (numbers[..., 1] == 0)
+        numbers = numbers[..., 0]
+    if numbers.dtype.kind == "f":
+        missing = missing | np.isnan(numbers)
+        numbers = np.where(missing, 0, numbers)
+        if not ((numbers == np.floor(numbers)) & (np.abs(numbers) < 2.0**63)).all():
+            raise ValueError("it holds values that are not whole numbers; save integer labels")
+        numbers = numbers.astype(np.int64)
+    return np.ma.masked_array(numbers, missing)
 
 
-def _shades(colours: Array, opacity: Array | None, labels: Array) -> Array:
-    """Return how far each pixel is from the canvas, in each channel."""
-    if opacity is not None:
-        shades = np.dstack([colours, opacity])
-        opaque = np.iinfo(opacity.dtype).max
-        shades[opacity == 0] = 0
-        partly = (opacity != 0) & (opacity != opaque)
-        shades[partly, :-1] = np.rint(colours[partly] * (opacity[partly, None] / opaque))
-        return shades
-    first = np.unravel_index(labels.argmin(), labels.shape)
-    if labels[first] != 0 or not (canvas := colours[first]).any():
-        return colours
-    return np.maximum(colours, canvas) - np.minimum(colours, canvas)
+def _as_regions(values: Array) -> Array:
+    return as_integers(values).filled(0)
+
+
+def _as_painting(raster: LabelRaster) -> Painting | None:
+    """Return the file as paint on a canvas, unless it holds numbers."""
+    if raster.palette is None:
+        return Painting(raster[:, :]) if raster.ndim == 3 else None
+    if raster.position is None and is_painted_palette(
+        indices := as_integers(raster[:, :]), raster.palette
+    ):
+        return Painting.from_palette(indices, raster.palette)
+    return None
+
+
+def _check_same_grid(image: Raster, labels: Raster) -> None:
+    if labels.shape[:2] != image.shape[:2]:
+        raise FileError(
+            f"{labels.path} has shape {labels.shape[:2]}, but the image has {image.shape[:2]}; "
+            "draw the labels on the image at its full size"
+        )
+    if (
+        image.position
+        and labels.position
+        and not image.position.matches(labels.position, image.shape)
+    ):
+        raise FileError(f"{labels.path} is not on the grid of {image.path}; warp it to match")

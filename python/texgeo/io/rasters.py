@@ -1,166 +1,253 @@
-"""Opens rasters, runs a function over their windows, and writes the result."""
+"""The one reader: the chosen bands of any image file, by windows, with missing pixels masked."""
 
-import warnings
-from collections import deque
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from functools import partial
-from importlib.util import find_spec
+import os
+from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
-import tifffile
-from tifffile import PHOTOMETRIC
 
-from texgeo.descriptors.cells import Window
-from texgeo.images.batches import Array
-from texgeo.images.lazy import run_serially
+from texgeo.images.bands import Roles, with_roles
+from texgeo.images.batches import Array, as_numbers
 from texgeo.io.atomic import PathLike
-from texgeo.io.decoders import TIFF_SUFFIXES, check_size, main_page, naming
-from texgeo.io.images import read_bands, read_image, write_image
-from texgeo.io.labels import read_labels
+from texgeo.io.errors import check_size, naming
+from texgeo.io.formats import open_source
+from texgeo.io.position import Position, read_position
+from texgeo.io.sources import Source, Window
+from texgeo.io.values import in_units, is_nodata, looks_like_alpha, to_light, unpremultiplied
 
-Blocks: TypeAlias = tuple[Array, ...]
-"""A window of each output."""
-Raster: TypeAlias = Any
-"""An array, or a `GeoTiff`: anything with a shape that is sliced by rows and columns."""
-
-RASTER_SUFFIXES = (*TIFF_SUFFIXES, ".npy")
-WINDOW_SIDE = 1024
-_LARGEST_PAINTING = 2**27
+Band: TypeAlias = int | str | Sequence[int | str] | None
+"""A number from 1, a name, or several of them. None stands for all."""
 
 
-@contextmanager
+class Grid(NamedTuple):
+    """The pixels that an output is to have. A `Raster` serves as one too."""
+
+    shape: tuple[int, ...]
+    position: Position | None = None
+
+
+class Raster:
+    """An open image file. ``raster[rows, columns]`` reads a window, on any thread.
+
+    A window is ``(h, w)`` or ``(h, w, bands)``, declares its roles, and is masked where pixels are
+    missing or transparent. With ``keep_alpha``, grey or RGB keeps its alpha as a last channel.
+    """
+
+    thread_safe = True
+
+    def __init__(
+        self,
+        path: PathLike,
+        source: Source,
+        kind: str,
+        band: Band = None,
+        nodata: float | None = None,
+        keep_alpha: bool = False,
+    ) -> None:
+        self.path, self.source, self._kind = path, source, kind
+        if source.dtype.kind == "c":
+            raise ValueError("its values are complex; save their magnitude")
+        if source.dtype.kind not in "biuf":
+            raise ValueError(f"{source.dtype} values are not an image; save real numbers")
+        self._nodata = nodata
+        self._alpha = alpha = source.alpha if looks_like_alpha(source) else None
+        stored = [number for number in range(source.count) if number != alpha]
+        # A palette or inks give three bands that are not stored as such.
+        self._coded = source.palette is not None or (source.white is not None and len(stored) > 1)
+        rgb = [0, 1, 2] if self._coded else list(source.rgb or ())
+        if band is not None:
+            self._bands = self._choose(band)
+            self._alpha = None if alpha in self._bands and not self._coded else alpha
+        else:
+            self._bands = rgb if self._coded or len(stored) == len(rgb) else stored
+        self._stored = stored if self._coded else self._bands
+        count = len(self._bands)
+        is_rgb = self._bands == rgb or (source.bare and band is None and count == 3)
+        self.roles: Roles = "grey" if count == 1 else "rgb" if is_rgb else "spectral"
+        self._keeps_alpha = (
+            keep_alpha
+            and band is None
+            and alpha is not None
+            and self.roles != "spectral"
+            and not (source.alpha_is_mask or source.scales)
+        )
+        if self._keeps_alpha:
+            self.roles, count = "grey-alpha" if count == 1 else "rgba", count + 1
+        self._turned = source.orientation in (5, 6, 7, 8)
+        sides = (source.width, source.height) if self._turned else (source.height, source.width)
+        self.shape: tuple[int, ...] = (*sides, count) if count > 1 else sides
+        self.ndim = len(self.shape)
+
+    @cached_property
+    def dtype(self) -> np.dtype[Any]:
+        """The type of a window, found without decoding."""
+        stored = np.zeros((0, 0, len(self._stored)), self.source.dtype)
+        return self._interpret(as_numbers(stored, "the image")).dtype
+
+    @property
+    def numbers(self) -> list[int]:
+        """The number in the file, from 1, of each chosen band."""
+        return [band + 1 for band in self._bands]
+
+    @property
+    def names(self) -> list[str]:
+        """The name of each chosen band: the file's, or else its colour, or else its number."""
+        return [self._name(band) or f"band {band + 1}" for band in self._bands]
+
+    @property
+    def block_shape(self) -> tuple[int, int]:
+        """The rows and columns that are decoded together."""
+        height, width = self.source.block_shape
+        return (width, height) if self._turned else (height, width)
+
+    @cached_property
+    def position(self) -> Position | None:
+        with naming(self.path):
+            return read_position(Path(self.path), self._kind)
+
+    def coarsened(
+        self, step: int, shape: tuple[int, int], origin: tuple[int, int] = (0, 0)
+    ) -> Grid:
+        """Return a grid of ``shape`` cells, each ``step`` pixels a side, from pixel ``origin``."""
+        return Grid(shape, self.position and self.position.coarsened(step, origin))
+
+    def __getitem__(self, window: tuple[slice, ...]) -> Array:
+        rows, columns = (range(side)[part] for side, part in zip(self.shape, window, strict=False))
+        if rows.step < 0 or columns.step < 0:
+            raise IndexError("a window runs down and to the right")
+        if not (rows and columns):
+            return np.empty((len(rows), len(columns), *self.shape[2:]), self.dtype)
+        with naming(self.path):
+            pixels = self.read((slice(rows[0], rows[-1] + 1), slice(columns[0], columns[-1] + 1)))
+        return pixels if rows.step == columns.step == 1 else pixels[:: rows.step, :: columns.step]
+
+    def read(self, window: Window | None = None, plane: int = 0) -> Array:
+        """Return a window that lies within the image, or all of it, from one plane of a stack."""
+        source = self.source
+        rows, columns = window or (slice(0, self.shape[0]), slice(0, self.shape[1]))
+        check_size((rows.stop - rows.start) * (columns.stop - columns.start) * len(self._stored))
+        if source.orientation == 1:
+            pixels = self._read_stored((rows, columns), plane)
+        else:
+            down, right = (source.orientation not in f for f in ((3, 4, 7, 8), (2, 3, 6, 7)))
+            rows = rows if down else _mirrored(rows, self.shape[0])
+            columns = columns if right else _mirrored(columns, self.shape[1])
+            pixels = self._read_stored((columns, rows) if self._turned else (rows, columns), plane)
+            pixels = pixels.swapaxes(0, 1) if self._turned else pixels
+            pixels = pixels[:: 1 if down else -1, :: 1 if right else -1]
+        if self.ndim == 2:
+            return pixels[..., 0]
+        # A whole bare array is read as it would be in memory, where its last channel may be alpha.
+        plain = self.roles == "rgb" or (source.bare and window is None and self._is_whole())
+        return pixels if plain else with_roles(pixels, self.roles)
+
+    def close(self) -> None:
+        self.source.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _is_whole(self) -> bool:
+        return self._bands == list(range(self.source.count))
+
+    def _read_stored(self, window: Window, plane: int) -> Array:
+        """Return ``(h, w, bands)`` in the order of the file's rows and columns."""
+        source, bands, alpha = self.source, self._stored, self._alpha
+        layers = source.read(window, bands if alpha is None else [*bands, alpha], plane)
+        layers = as_numbers(layers, "the image")
+        stored = layers if alpha is None else layers[..., :-1]
+        missing = self._find_missing(stored, window)
+        pixels = unpremultiplied(layers) if source.premultiplied and alpha is not None else stored
+        pixels = self._interpret(pixels)
+        if self._keeps_alpha:
+            pixels = layers if pixels is stored else np.dstack([pixels, layers[..., -1]])
+        elif alpha is not None:
+            clear = layers[..., -1] == 0
+            missing = clear if missing is None else missing | clear
+        if missing is None:
+            return pixels
+        return np.ma.masked_array(pixels, missing[..., None].repeat(pixels.shape[2], axis=2))
+
+    def _find_missing(self, stored: Array, window: Window) -> Array | None:
+        """A pixel is missing if any band is. With 8 bits all must be, or black would not be RGB."""
+        source, found = self.source, []
+        declared = [source.nodata[band] for band in self._stored] if source.nodata else []
+        given = [] if self._nodata is None else [self._nodata] * len(self._stored)
+        for values in (declared, given):
+            marks = [is_nodata(stored[..., n], v) for n, v in enumerate(values) if v is not None]
+            if marks:
+                both = np.logical_and if stored.dtype == np.uint8 else np.logical_or
+                found.append(both.reduce(marks) if len(marks) > 1 else marks[0])
+        if (mask := source.read_mask(window, self._stored)) is not None:
+            found.append(mask.any(axis=-1))
+        return np.logical_or.reduce(found) if len(found) > 1 else found[0] if found else None
+
+    def _interpret(self, stored: Array) -> Array:
+        source = self.source
+        if self._coded:
+            return to_light(stored, source)[..., self._bands]
+        if source.scales:
+            return in_units(stored, [source.scales[band] for band in self._bands])
+        return stored if source.white is None else to_light(stored, source)
+
+    def _name(self, band: int) -> str | None:
+        source = self.source
+        if not self._coded and band < len(source.names) and source.names[band]:
+            return source.names[band]
+        rgb = (0, 1, 2) if self._coded else source.rgb or ()
+        return dict(zip(rgb, ("red", "green", "blue"), strict=False)).get(band)
+
+    def _choose(self, choice: Any) -> list[int]:
+        count = 3 if self._coded else self.source.count
+        names = [(self._name(band) or "").casefold() for band in range(count)]
+        chosen = []
+        for band in [choice] if np.ndim(choice) == 0 else choice:
+            if isinstance(band, str) and band and band.casefold() in names:
+                if names.count(band.casefold()) > 1:
+                    raise ValueError(f"several bands are called {band!r}; choose one by number")
+                chosen.append(names.index(band.casefold()))
+            elif str(band).isdecimal() and 1 <= int(band) <= count:
+                chosen.append(int(band) - 1)
+            else:
+                known = ", ".join(filter(None, map(self._name, range(min(count, 30)))))
+                raise ValueError(
+                    f"there is no band {band if isinstance(band, int) else repr(band)}; choose "
+                    f"one from 1 to {count}{f', or by name: {known}' if known else ''}"
+                )
+        if not chosen:
+            raise ValueError("the list of bands is empty; give a number from 1, or a name")
+        return chosen
+
+
 def open_raster(
-    path: PathLike, band: int | None = None, *, labels: bool = False, together: bool = False
-) -> Iterator[Raster]:
-    """Open a TIFF for reading by windows if rasterio is installed; read other files whole.
+    path: PathLike, band: Band = None, *, nodata: float | None = None, keep_alpha: bool = False
+) -> Raster:
+    """Open an image file of any format, reading only its header where the format allows.
 
-    With ``together``, a TIFF may have any number of bands.
+    ``nodata`` is a stored value to leave out, besides any that the file declares.
     """
-    if _goes_by_windows(Path(path), labels):
-        from texgeo.io.geotiff import open_geotiff
-
-        with open_geotiff(path, band, labels, together) as raster:
-            yield raster
-    elif labels:
-        yield read_labels(path)
-    elif Path(path).suffix.lower() in TIFF_SUFFIXES:
-        yield read_bands(path, band, together)
-    else:
-        yield read_image(path, band=band)
+    with naming(os.fspath(path)):
+        source, kind = open_source(path)
+        try:
+            check_one_plane(source)
+            return Raster(path, source, kind, band, nodata, keep_alpha)
+        except BaseException:
+            source.close()
+            raise
 
 
-def _goes_by_windows(path: Path, labels: bool) -> bool:
-    if path.suffix.lower() not in TIFF_SUFFIXES:
-        return False
-    with naming(path), tifffile.TiffFile(path) as tiff:
-        page = main_page(tiff)
-        # GDAL would ignore what a viewer does with these, or read a thumbnail.
-        special = (
-            page.photometric in (PHOTOMETRIC.MINISWHITE, PHOTOMETRIC.SEPARATED)
-            or page.tags.valueof("Orientation", 1) != 1
-            or page.index != 0
-        )
-        georeferenced = any(tag in page.tags for tag in (33922, 34264, 34735))
-    # Paint is read whole, to find its canvas and its soft edges.
-    if labels and (
-        page.samplesperpixel > 1 or (not georeferenced and page.size <= _LARGEST_PAINTING)
-    ):
-        return False
-    if georeferenced and not find_spec("rasterio"):
-        raise ModuleNotFoundError(f"{path} is a GeoTIFF; install texgeo[geo] to keep its position")
-    return georeferenced or (not special and find_spec("rasterio") is not None)
-
-
-def check_same_grid(image: Raster, labels: Raster, labels_path: PathLike) -> None:
-    if labels.shape != image.shape[:2]:
+def check_one_plane(source: Source) -> None:
+    if source.depth > 1:
         raise ValueError(
-            f"{labels_path} has shape {labels.shape}, but the image has {image.shape[:2]}; "
-            "draw the labels on the image at its full size"
+            f"the file holds a stack of {source.depth} images; save one image a file, "
+            "or read it with texgeo.read_volume"
         )
-    if not isinstance(image, np.ndarray) and not isinstance(labels, np.ndarray):
-        image.check_aligned(labels)
 
 
-@contextmanager
-def create_raster(
-    path: PathLike, like: Raster, dtype: np.dtype[Any], names: Sequence[str]
-) -> Iterator[Callable[[Window, Array], None]]:
-    """Give a function that writes ``(h, w, bands)`` blocks. The file appears when all is done."""
-    if not isinstance(like, np.ndarray) and Path(path).suffix.lower() in TIFF_SUFFIXES:
-        with like.create_like(path, dtype, names) as write:
-            yield write
-    else:
-        with naming(path):
-            check_size(like.shape[0] * like.shape[1])
-        whole = np.empty((*like.shape[:2], len(names)), dtype)
-        yield whole.__setitem__
-        write_image(path, whole if len(names) > 1 else whole[..., 0])
-
-
-def windows(shape: tuple[int, ...], alignment: int = 1, scale: int = 1) -> list[Window]:
-    """Divide a raster into windows that start at multiples of ``alignment``."""
-    side = -(-scale * WINDOW_SIDE // alignment) * alignment
-    rows, columns = (
-        [slice(start, min(start + side, length)) for start in range(0, length, side)]
-        for length in shape[:2]
-    )
-    return [(row, column) for row in rows for column in columns]
-
-
-def map_windows(
-    function: Callable[[Array], Blocks],
-    raster: Raster,
-    parts: list[Window],
-    halo: int,
-    client: Any = None,
-) -> Iterator[Blocks]:
-    """Yield, in order, ``function`` of each window, computed with ``halo`` pixels around it.
-
-    With a Dask ``client`` its workers compute, one thread a task. This process reads and writes,
-    so they need not see the files.
-    """
-
-    def task(window: Window) -> Callable[[], Blocks]:
-        outer = [slice(max(part.start - halo, 0), part.stop + halo) for part in window]
-        inner = [
-            slice(part.start - around.start, part.stop - around.start)
-            for part, around in zip(window, outer, strict=True)
-        ]
-        return partial(_cropped, function, raster[tuple(outer)], tuple(inner))
-
-    if client is None:
-        yield from (task(window)() for window in parts)
-        return
-    if not (threads := sum(client.nthreads().values())):
-        warnings.warn("the scheduler has no workers; waiting for one", stacklevel=2)
-    pending: deque[Any] = deque()
-    for window in parts:
-        pending.append(client.submit(run_serially, task(window), pure=False))
-        if len(pending) > 2 * max(threads, 1):
-            yield pending.popleft().result()
-    while pending:
-        yield pending.popleft().result()
-
-
-@contextmanager
-def connect(scheduler: Any) -> Iterator[Any]:
-    """Give a Dask client for a scheduler's address; pass a client, or None, through."""
-    if not isinstance(scheduler, str):
-        yield scheduler
-        return
-    if not find_spec("distributed"):
-        raise ModuleNotFoundError("a scheduler needs Dask; install texgeo[dask]")
-    from distributed import Client
-
-    with Client(scheduler, set_as_default=False) as client, warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Sending large graph")  # One window of wide pixels.
-        yield client
-
-
-def _cropped(
-    function: Callable[[Array], Blocks], pixels: Array, inner: tuple[slice, ...]
-) -> Blocks:
-    return tuple(block[inner] for block in function(pixels))
+def _mirrored(part: slice, side: int) -> slice:
+    return slice(side - part.stop, side - part.start)

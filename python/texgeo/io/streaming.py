@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeAlias, TypeVar
 from texgeo.images.batches import Array
 from texgeo.images.patches import cut_tiles
 from texgeo.images.streams import chunks
-from texgeo.io.decoders import naming
+from texgeo.io.errors import naming
 from texgeo.io.images import read_image
 from texgeo.runtime.config import get_config
 from texgeo.runtime.progress import Progress

@@ -11,20 +11,16 @@ from texgeo import _core
 from texgeo.greylevel.maps import haralick_map, haralick_regions
 from texgeo.greylevel.pairing import DIRECTIONS, usable_range
 from texgeo.images.batches import Array, as_image
+from texgeo.images.tiler import connect
 from texgeo.io.atomic import PathLike, check_output
 from texgeo.io.colours import label_names
-from texgeo.io.decoders import check_size, naming
+from texgeo.io.errors import check_size, naming
+from texgeo.io.labels import open_labels
 from texgeo.io.preview import Preview
-from texgeo.io.rasters import (
-    RASTER_SUFFIXES,
-    check_same_grid,
-    connect,
-    create_raster,
-    map_windows,
-    open_raster,
-    windows,
-)
+from texgeo.io.rasters import open_raster
 from texgeo.io.tables import Row
+from texgeo.io.windows import map_windows, windows
+from texgeo.io.writers import RASTER_SUFFIXES, create_raster
 from texgeo.runtime.progress import Progress, silent
 from texgeo.workflows.ranges import value_range
 
@@ -83,8 +79,7 @@ def describe_regions(
     """
     if preview:
         check_output(preview, [source, regions], [".png"])
-    with open_raster(source, band) as raster, open_raster(regions, labels=True) as label_raster:
-        check_same_grid(raster, label_raster, regions)
+    with open_raster(source, band) as raster, open_labels(regions, raster) as label_raster:
         with naming(source):
             check_size(math.prod(raster.shape))
         labels = label_raster[:, :]

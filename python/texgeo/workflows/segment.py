@@ -8,19 +8,15 @@ from typing import Any
 import numpy as np
 
 from texgeo.images.batches import Array
+from texgeo.images.tiler import connect
 from texgeo.io.atomic import PathLike, check_distinct, check_output
 from texgeo.io.colours import label_names
 from texgeo.io.images import check_writable
 from texgeo.io.preview import Preview
-from texgeo.io.rasters import (
-    RASTER_SUFFIXES,
-    check_same_grid,
-    connect,
-    create_raster,
-    map_windows,
-    open_raster,
-    windows,
-)
+from texgeo.io.rasters import open_raster
+from texgeo.io.strokes import open_strokes
+from texgeo.io.windows import map_windows, windows
+from texgeo.io.writers import RASTER_SUFFIXES, create_raster
 from texgeo.runtime.progress import Progress, silent
 
 _LABEL_TYPES = ("u1", "u2", "i2", "u4", "i4", "i8", "u8")
@@ -31,10 +27,9 @@ def train_segmenter(source: PathLike, strokes: PathLike, *, band: int | None = N
     from texgeo.estimators.segmenter.segmenter import TextureSegmenter
 
     with (
-        open_raster(source, band, together=True) as raster,
-        open_raster(strokes, labels=True) as labels,
+        open_raster(source, band) as raster,
+        open_strokes(strokes, raster) as labels,
     ):
-        check_same_grid(raster, labels, strokes)
         return TextureSegmenter().fit(raster, labels)
 
 
@@ -69,7 +64,7 @@ def segment_raster(
     )
     check_writable(output, classes.astype(dtype)[None])
     with ExitStack() as stack:
-        raster = stack.enter_context(open_raster(source, band, together=True))
+        raster = stack.enter_context(open_raster(source, band))
         try:
             segmenter = segmenter.adapted_to(raster)
         except ValueError as error:

@@ -1,0 +1,78 @@
+"""Tells a file's format from its first bytes, and opens it with the decoder for that format."""
+
+import io
+import os
+import re
+
+from texgeo.io import photographs
+from texgeo.io.atomic import PathLike
+from texgeo.io.sources import Source, open_array
+
+TIFF_SUFFIXES = (".tif", ".tiff")
+IMAGE_SUFFIXES = frozenset(
+    {".png", ".jpg", ".jpeg", ".jfif", ".bmp", ".pbm", ".pgm", ".ppm", ".pnm", ".webp", ".gif"}
+    | {".jp2", ".j2k", ".avif", ".npy", ".btf", ".tf8", ".svs", ".qptiff", *TIFF_SUFFIXES}
+)
+"""What a folder is searched for."""
+
+# The names are those of GDAL's drivers, where it has one.
+_SIGNATURES = re.compile(
+    rb"(?P<PNG>\x89PNG)|(?P<JPEG>\xff\xd8\xff)|(?P<GTiff>II[*+]\0|MM\0[*+])|(?P<BMP>BM)"
+    rb"|(?P<PNM>P[1-6f][\s#])|(?P<GIF>GIF8)|(?P<WEBP>RIFF....WEBP)|(?P<AVIF>....ftyp.{0,40}avi[fs])"
+    rb"|(?P<JP2OpenJPEG>\0\0\0\x0cjP  |\xff\x4f\xff\x51)|(?P<NPY>\x93NUMPY)"
+    rb"|(?P<VRT>[^\0]*<VRTDataset)",
+    re.DOTALL,
+)
+_PHOTOGRAPHS = {
+    "PNG": photographs.open_png,
+    "JPEG": photographs.open_jpeg,
+    "BMP": photographs.open_bmp,
+    "PNM": photographs.open_netpbm,
+    "GIF": photographs.open_gif,
+    "WEBP": photographs.open_webp,
+    "AVIF": photographs.open_avif,
+}
+_HEAD_BYTES = 2**16
+
+
+def identify(head: bytes) -> str | None:
+    match = _SIGNATURES.match(head, 0, 1024)
+    return match.lastgroup if match else None
+
+
+def open_source(path: PathLike, volume: bool = False) -> tuple[Source, str]:
+    """Return what a file stores, and the name of its format."""
+    name = os.fspath(path)
+    with io.FileIO(name) as file:
+        content = file.read(_HEAD_BYTES)
+        kind = identify(content)
+        if kind in _PHOTOGRAPHS and len(content) == _HEAD_BYTES:
+            file.seek(0)
+            content = file.readall()
+    if not content:
+        raise ValueError("the file is empty; copy it again")
+    if kind is None:
+        raise ValueError("it is not an image in a format that texgeo reads; save it as PNG or TIFF")
+    if kind == "NPY":
+        return open_array(name, volume), kind
+    if kind == "VRT" and not name.lower().endswith(".vrt"):
+        raise ValueError("it is a VRT, which reads other files; end its name in .vrt to allow that")
+    has_sidecar = os.access(f"{name}.aux.xml", os.F_OK) or os.access(f"{name}.msk", os.F_OK)
+    if kind == "GTiff":
+        from texgeo.io.tiff import open_tiff
+
+        return open_tiff(name, has_sidecar), kind
+    if kind in _PHOTOGRAPHS:
+        source = _PHOTOGRAPHS[kind](content)
+        if not has_sidecar or kind not in ("PNG", "JPEG", "BMP", "GIF", "WEBP") or source.depth > 1:
+            return source, kind
+    from texgeo.io.gdal import GdalSource
+
+    scene = GdalSource(name, kind)
+    if kind in _PHOTOGRAPHS:
+        # A GIS leaves a file of statistics beside whatever it has shown.
+        if not (scene.has_mask or scene.scales or any(n is not None for n in scene.nodata)):
+            scene.close()
+            return source, kind
+        scene.orientation, scene.lossy = source.orientation, source.lossy
+    return scene, kind

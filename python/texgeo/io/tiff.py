@@ -1,0 +1,187 @@
+"""TIFF through tifffile, which knows microscopy's dialects. Scenes are handed on to GDAL."""
+
+import math
+import threading
+from collections.abc import Sequence
+from contextlib import ExitStack
+from functools import lru_cache
+from itertools import product
+from typing import Any
+
+import numpy as np
+import tifffile
+from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC
+
+from texgeo.images.batches import Array
+from texgeo.io.errors import check_sides, check_size, truncated
+from texgeo.io.sources import Source, Window
+from texgeo.io.stacks import Stack, find_stack
+
+SOFTWARE = "texgeo"
+_GDAL_TAGS = frozenset({42112, 42113})
+"""GDAL's metadata, which holds names and scales, and its nodata value."""
+_JPEG = (COMPRESSION.JPEG, COMPRESSION.OJPEG, COMPRESSION.ALT_JPEG, COMPRESSION.JPEG_LOSSY)
+_APERIO_YCBCR = 33003
+_CACHE_BYTES = 2**26
+
+
+class TiffSource(Source):
+    """Decodes the strips or tiles that a window touches, on the thread that asks."""
+
+    def __init__(self, tiff: Any, stack: Stack) -> None:
+        page = stack.page
+        shape = (page.imagelength, page.imagewidth, stack.channels * page.samplesperpixel)
+        super().__init__(shape, page.dtype)
+        self._tiff, self._stack, self._page = tiff, stack, page
+        self._lock = threading.RLock()
+        self.depth, self.names, self.spacing = stack.depth, stack.names, stack.spacing
+        if stack.offset is not None:
+            self.block_shape = (1, 1)
+        elif page.is_tiled:
+            self.block_shape = (page.tilelength, page.tilewidth)
+        else:
+            self.block_shape = (page.rowsperstrip, self.width)
+        self._decoded: Any = None
+
+    def read(self, window: Window, bands: Sequence[int], plane: int) -> Array:
+        page, samples = self._page, self._page.samplesperpixel
+        plane, level = divmod(plane, page.imagedepth)
+        numbers = self._stack.page_numbers[plane]
+        if page.planarconfig == 1 and list(bands) == list(range(samples)):
+            return self._read_layer(numbers[0], 0, level, window)
+        separate = page.planarconfig != 1
+        layers, columns = {}, []
+        for channel, sample in (divmod(band, samples) for band in bands):
+            key = (numbers[channel], sample if separate else 0)
+            if key not in layers:
+                layers[key] = self._read_layer(*key, level, window)
+            columns.append(layers[key][..., 0 if separate else sample])
+        return np.stack(columns, axis=-1)
+
+    def close(self) -> None:
+        self._decoded = None
+        self._tiff.close()
+
+    def _read_layer(self, number: int, sample: int, level: int, window: Window) -> Array:
+        """Return ``(h, w, samples)`` of one page, or of one of its separate planes."""
+        page, (rows, columns) = self._page, window
+        if self._stack.offset is not None:
+            return self._read_raw(number, sample, level, window)
+        height, width = self.block_shape
+        down, across = -(-self.height // height), -(-self.width // width)
+        deep, (layer, level) = -(-page.imagedepth // page.tiledepth), divmod(level, page.tiledepth)
+        with self._lock:
+            if self._decoded is None:
+                check_size(math.prod(page.chunks))
+                # Neighbouring windows share blocks, and some files are one compressed strip.
+                room = _CACHE_BYTES // (math.prod(page.chunks) * self.dtype.itemsize)
+                self._decoded = lru_cache(max(room, self.count // page.shaped[-1]))(self._decode)
+        shape = (rows.stop - rows.start, columns.stop - columns.start, page.shaped[-1])
+        values = np.zeros(shape, self.dtype)
+        for row, column in product(
+            range(rows.start // height, -(-rows.stop // height)),
+            range(columns.start // width, -(-columns.stop // width)),
+        ):
+            block = self._decoded(number, ((sample * deep + layer) * down + row) * across + column)
+            if block is not None:
+                top, left = row * height - rows.start, column * width - columns.start
+                target = values[max(top, 0) : top + height, max(left, 0) : left + width]
+                block = block[level, max(-top, 0) :, max(-left, 0) :]
+                target[...] = block[: target.shape[0], : target.shape[1]]
+        return values
+
+    def _decode(self, number: int, index: int) -> Array | None:
+        with self._lock:
+            page = self._stack.get_page(number)
+            if not (size := page.databytecounts[index]):
+                return None
+            file = page.parent.filehandle
+            file.open()  # The other files of an OME set are closed.
+            file.seek(page.dataoffsets[index])
+            content = file.read(size)
+            if page.parent is not self._tiff:
+                file.close()
+            decode = page.keyframe.decode
+        if len(content) < size:
+            raise truncated()
+        tables = {"jpegtables": page.jpegtables, "jpegheader": page.keyframe.jpegheader}
+        return decode(content, index, **tables)[0]
+
+    def _read_raw(self, number: int, sample: int, level: int, window: Window) -> Array:
+        page, file = self._page, self._tiff.filehandle
+        _, depth, height, width, samples = page.shaped
+        dtype = self.dtype.newbyteorder(self._tiff.byteorder)
+        rows, columns = window
+        shape = (rows.stop - rows.start, width, samples)
+        row = (sample * depth + level) * height + rows.start
+        start = self._stack.offset + number * page.nbytes + row * width * samples * dtype.itemsize
+        if start + math.prod(shape) * dtype.itemsize > file.size:
+            raise truncated()
+        with self._lock:
+            if columns.stop - columns.start == width:
+                file.seek(start)
+                return file.read_array(dtype, math.prod(shape)).reshape(shape)
+            mapped = file.memmap_array(dtype, shape, start)
+        return np.array(mapped[:, columns], self.dtype)
+
+
+def open_tiff(path: str, has_sidecar: bool) -> Source:
+    """Open a TIFF with the library that understands all of it; the file alone decides which."""
+    with ExitStack() as cleanup:
+        tiff = cleanup.enter_context(tifffile.TiffFile(path))
+        stack = find_stack(tiff)
+        page = stack.page
+        if page.dtype is None:
+            raise ValueError(f"texgeo does not read its {page.bitspersample}-bit sample format")
+        check_sides(page.imagelength, page.imagewidth)
+        last = max(range(len(page.dataoffsets)), key=page.dataoffsets.__getitem__)
+        if page.dataoffsets[last] + page.databytecounts[last] > page.parent.filehandle.size:
+            raise truncated()
+        source: Source
+        if (stack.depth, stack.channels, page.index) == (1, 1, 0) and (
+            has_sidecar
+            or stack.has_mask
+            or page.compression == COMPRESSION.LERC
+            or any(tag in page.tags for tag in _GDAL_TAGS)
+        ):
+            from texgeo.io.gdal import GdalSource
+
+            source = GdalSource(path, "GTiff")
+            converted = page.photometric not in (PHOTOMETRIC.MINISWHITE, PHOTOMETRIC.PALETTE)
+        else:
+            source, converted = TiffSource(tiff, stack), False
+        if not converted:
+            _declare_colours(source, page, stack)
+        premultiplied = EXTRASAMPLE.ASSOCALPHA in page.extrasamples
+        source.premultiplied = premultiplied and source.alpha is not None
+        source.alpha_by_default = not premultiplied and page.software != SOFTWARE
+        source.orientation = page.tags.valueof(274, 1)
+        source.lossy = page.compression in _JPEG
+        if isinstance(source, TiffSource):
+            cleanup.pop_all()
+        return source
+
+
+def _declare_colours(source: Source, page: Any, stack: Stack) -> None:
+    """Say what the samples of a page mean. A table that only serves display is passed over."""
+    kind, extra = page.photometric, page.extrasamples
+    shown = page.dtype.kind in "bu" and not stack.measured
+    source.palette = None
+    if kind == PHOTOMETRIC.RGB or (
+        kind == PHOTOMETRIC.YCBCR and page.compression in (*_JPEG, _APERIO_YCBCR)
+    ):
+        source.rgb = (0, 1, 2) if stack.channels == 1 else None
+    elif kind == PHOTOMETRIC.PALETTE:
+        if shown and page.bitspersample <= 8:
+            shift = 8 if page.colormap.max() > 255 else 0
+            source.palette = (page.colormap.T >> shift).astype(np.uint8)
+    elif kind == PHOTOMETRIC.MINISWHITE:
+        if page.bitspersample == 1 or (shown and 262 in page.tags and source.count == 1):
+            source.white = 2**page.bitspersample - 1
+    elif kind == PHOTOMETRIC.SEPARATED and source.count == 4:
+        source.white = 1 if page.dtype.kind == "f" else 2**page.bitspersample - 1
+    elif kind != PHOTOMETRIC.MINISBLACK:
+        name = getattr(kind, "name", kind)
+        raise ValueError(f"texgeo does not read the colour space {name}; save it as RGB or grey")
+    if any(extra) and stack.channels == 1:
+        source.alpha = source.count - len(extra) + [*map(bool, extra)].index(True)
