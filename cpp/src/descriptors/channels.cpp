@@ -2,23 +2,16 @@
 
 #include <array>
 
+#include "images/extend.hpp"
 #include "kernels/descriptors/derivatives.hpp"
 #include "kernels/images/filter.hpp"
 
 namespace texgeo {
 
 void copy_patch(const Plane<float>& plane, const Patch& patch, float* values) {
-  const Index begin = std::clamp<Index>(-patch.left, 0, patch.cols);
-  const Index end = std::clamp(plane.cols - patch.left, begin, patch.cols);
-  for (Index row = 0; row < patch.rows; ++row, values += patch.cols) {
-    const float* line = &plane.values[mirror(patch.top + row, plane.rows) * plane.cols];
-    const auto reflect = [&](Index col) {
-      values[col] = line[mirror(patch.left + col, plane.cols)];
-    };
-    for (Index col = 0; col < begin; ++col) reflect(col);
-    if (begin < end) std::copy_n(line + (patch.left + begin), end - begin, values + begin);
-    for (Index col = end; col < patch.cols; ++col) reflect(col);
-  }
+  copy_extended(plane.values.data(), plane.cols, {{0, plane.rows}, {0, plane.cols}},
+                Boundary::symmetric, {{patch.top, patch.rows}, {patch.left, patch.cols}}, values,
+                patch.cols);
 }
 
 void mark_patch(const Plane<float>& plane, const Patch& patch, float* weights) {

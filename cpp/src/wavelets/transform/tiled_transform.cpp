@@ -17,10 +17,6 @@ constexpr Index tile_side = 192;
 constexpr Index strip_rows = 16;  // between the two passes, rows stay in the first-level cache
 constexpr Index cache_line = 64;
 
-Index wrap(Index index, Index period) {
-  return index >= 0 && index < period ? index : (index % period + period) % period;
-}
-
 // The ranges of each level along one axis.
 struct Axis {
   Axis(Index image_size, const Transform& transform, Index levels, Range tile)
@@ -75,23 +71,8 @@ struct Patch {
 template <class T>
 Patch<T> extend(const T* source, Index stride, const Rect& held, Boundary boundary,
                 const Rect& rect) {
-  const auto place = [&](Index index, Range range) {
-    return (boundary == Boundary::symmetric ? mirror : wrap)(index - range.begin, range.size);
-  };
-  const Index width = rect.cols.size;
-  const Index first = std::clamp<Index>(held.cols.begin - rect.cols.begin, 0, width);
-  const Index last = std::clamp(held.cols.begin + held.cols.size - rect.cols.begin, first, width);
-  const Buffer<Index> columns(width);
-  for (Index col = 0; col < width; ++col) columns[col] = place(rect.cols.begin + col, held.cols);
-
   Patch<T> patch(rect);
-  for (Index row = 0; row < rect.rows.size; ++row) {
-    const T* from = source + place(rect.rows.begin + row, held.rows) * stride;
-    T* to = patch.values.data() + row * patch.stride;
-    for (Index col = 0; col < first; ++col) to[col] = from[columns[col]];
-    if (first < last) std::copy_n(from + columns[first], last - first, to + first);
-    for (Index col = last; col < width; ++col) to[col] = from[columns[col]];
-  }
+  copy_extended(source, stride, held, boundary, rect, patch.values.data(), patch.stride);
   return patch;
 }
 

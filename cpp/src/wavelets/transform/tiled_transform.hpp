@@ -3,20 +3,10 @@
 
 #include <vector>
 
-#include "images/plane.hpp"
+#include "images/extend.hpp"
 #include "texgeo/wavelet.hpp"
 
 namespace texgeo {
-
-struct Range {
-  Index begin = 0, size = 0;
-};
-
-struct Rect {
-  Range rows, cols;
-
-  [[nodiscard]] Index area() const { return rows.size * cols.size; }
-};
 
 void check_transform(const Transform& transform);
 
