@@ -58,12 +58,18 @@ void bind_wavelets(py::module_& module) {
                return adopt(released(
                    [&] { return ggd_signatures(views.images, transform, method_of(likelihood)); }));
              });
-  module.def("sirv_signatures", [](const py::handle& batch, const py::tuple& settings, Index rows,
-                                   Index cols) {
-    const Views views(batch);
-    const Transform transform = to_transform(settings);
-    return adopt(released([&] { return sirv_signatures(views.images, transform, {rows, cols}); }));
-  });
+  module.def(
+      "sirv_signatures",
+      [](const py::handle& batch, const py::tuple& settings, Index rows, Index cols,
+         bool last_iterate) {
+        const Views views(batch);
+        const Transform transform = to_transform(settings);
+        const auto degenerate = last_iterate ? Degenerate::last_iterate : Degenerate::covariance;
+        return adopt(released(
+            [&] { return sirv_signatures(views.images, transform, {rows, cols}, degenerate); }));
+      },
+      py::arg("batch"), py::arg("transform"), py::arg("rows"), py::arg("cols"), py::kw_only(),
+      py::arg("last_iterate"));
   module.def("binary_patterns", [](const py::handle& batch,
                                    const std::vector<std::pair<double, Index>>& sizes, bool all) {
     const Views views(batch);

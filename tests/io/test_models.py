@@ -237,9 +237,9 @@ def test_a_users_own_attributes_are_kept(tmp_path):
 @pytest.mark.parametrize(
     ("name", "reading", "lowest"),
     [
-        ("sirv", {}, 1),
+        ("tangent-space", {}, 1),
         ("tangent-kernel", {}, 1),
-        ("sirv", {"tile": 32}, 2),
+        ("tangent-space", {"tile": 32}, 2),
         ("sirv", {"band": ("red", 4), "nodata": 0}, 2),
         ("texture", {}, 2),
         ("segmenter", {"band": 2}, 2),

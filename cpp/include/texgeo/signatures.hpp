@@ -46,6 +46,15 @@ struct Neighborhood {
   Index rows = 3, cols = 3;
 };
 
+/// What a SIRV signature holds for a subband in which Tyler's estimator does not settle, as in
+/// noise-free stripes and checkerboards, whose neighbourhoods crowd into a few directions.
+enum class Degenerate : std::uint8_t {
+  /// The sample covariance with a ridge, and shape 1.
+  covariance,
+  /// Where the iteration stops, which is slow and may depend on rounding. For models of format 1.
+  last_iterate
+};
+
 /// A subband with no detail gets this deviation, with shape 1.
 inline constexpr double flat_scale = 1e-6;
 
@@ -54,6 +63,7 @@ inline constexpr double flat_scale = 1e-6;
 Signatures ggd_signatures(Images images, const Transform& transform = {},
                           GgdMethod method = GgdMethod::moments);
 Signatures sirv_signatures(Images images, const Transform& transform = {},
-                           Neighborhood neighborhood = {});
+                           Neighborhood neighborhood = {},
+                           Degenerate degenerate = Degenerate::covariance);
 
 }  // namespace texgeo

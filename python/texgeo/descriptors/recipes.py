@@ -15,7 +15,9 @@ _IDENTITY = Packed(np.tile([*np.eye(9).ravel(), 1.0], (1, _SUBBANDS, 1)), 9)
 
 def _sirv_tangents(batch: Batch) -> Array:
     # At the identity, a tangent vector depends on no training set.
-    values = _core.sirv_signatures(batch, as_transform("haar", 2, "symmetric"), 3, 3)
+    values = _core.sirv_signatures(
+        batch, as_transform("haar", 2, "symmetric"), 3, 3, last_iterate=True
+    )
     signatures = Packed(values.reshape(-1, *_IDENTITY.values.shape[1:]), 9)
     return _core.tangent_vectors(signatures, _IDENTITY)
 

@@ -45,7 +45,7 @@ class _PairTransformer(ImageTransformer):
 
     def _batch(self, X: Images, mask: Any) -> Batch:
         volumes = as_pairing(self.offsets, self.levels, None).volumes
-        return as_batch(X, mask=mask, volumes=volumes, by_count=self.by_count)
+        return as_batch(X, mask=mask, volumes=volumes, by_count=self.by_count_)
 
     def _fit(self, batch: Batch) -> None:
         self._keep_range(*_core.value_range(batch))

@@ -14,7 +14,7 @@ from texgeo.images.lazy import is_lazy, outline, run_serially
 class ImageTransformer(TransformerMixin, BaseEstimator):
     """Turns a sequence of images, each ``(h, w)`` or ``(h, w, channels)``, into one row each."""
 
-    by_count = False
+    by_count_: bool = False
     """Set on a model of format 1, which reads channels as `as_image` says."""
 
     def fit(self, X: Images, y: Any = None, mask: Any = None) -> Self:
@@ -46,7 +46,7 @@ class ImageTransformer(TransformerMixin, BaseEstimator):
         return False
 
     def _batch(self, X: Images, mask: Any) -> Batch:
-        return as_batch(X, mask=mask, by_count=self.by_count)
+        return as_batch(X, mask=mask, by_count=self.by_count_)
 
     def _fit(self, batch: Batch) -> None:
         raise NotImplementedError

@@ -68,6 +68,9 @@ class WaveletSIRV(_SubbandTransformer):
         Rows and columns, of up to 256 coefficients in all.
     """
 
+    last_iterate_: bool = False
+    """Set on a model of format 1, which keeps Tyler's last iterate where it does not settle."""
+
     def __init__(
         self,
         wavelet: Any = "db4",
@@ -85,4 +88,7 @@ class WaveletSIRV(_SubbandTransformer):
             raise ValueError(f"neighborhood is {self.neighborhood!r}; give (rows, columns)")
         rows, cols = (whole_number("a side of neighborhood", side) for side in self.neighborhood)
         transform = as_transform(self.wavelet, self.levels, self.boundary)
-        return Packed(_core.sirv_signatures(batch, transform, rows, cols), rows * cols).records()
+        values = _core.sirv_signatures(
+            batch, transform, rows, cols, last_iterate=self.last_iterate_
+        )
+        return Packed(values, rows * cols).records()

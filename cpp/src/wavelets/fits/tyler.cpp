@@ -3,6 +3,7 @@
 #include "wavelets/fits/tyler.hpp"
 
 #include <Eigen/Core>
+#include <algorithm>
 #include <cmath>
 
 #include "runtime/buffer.hpp"
@@ -12,6 +13,26 @@ namespace texgeo {
 namespace {
 
 constexpr int max_sweeps = 300;
+
+// The sorted norms of some of the vectors.
+template <class T>
+std::vector<T> sample_norms(std::span<const Vectors<T>> parts) {
+  constexpr Index enough = 256, most_looks = 16 * enough;
+  constexpr Index stride = 7919;  // a prime, so that no pattern's period matches it
+  std::vector<T> norms;
+  const Index count = std::ssize(parts), looks = std::min(most_looks, count * parts[0].count);
+  for (Index i = 0; i < looks && std::ssize(norms) < enough; ++i) {
+    const Vectors<T>& part = parts[i % count];
+    if (i / count >= part.count) continue;
+    const Index at = i / count * stride % part.count;
+    // A vector of zeros has the norm 0, like one that was left out.
+    const Index last = (part.dimension / part.cols - 1) * part.stride + part.cols - 1;
+    const bool is_zero = part.data[at] == 0 && part.data[at + last] == 0;
+    if (part.norms[at] > 0 || is_zero) norms.push_back(part.norms[at]);
+  }
+  std::ranges::sort(norms);
+  return norms;
+}
 
 // `Fixed` is the dimension when it is known at compile time.
 template <class T, int Fixed>
@@ -23,8 +44,9 @@ class Iteration {
   explicit Iteration(std::span<const Vectors<T>> parts)
       : parts_(parts), dimension_(parts[0].dimension), whitening_(Matrix::Identity(p(), p())) {}
 
-  TylerFit run(double tolerance) {
-    Matrix scatter = sweep(nullptr);
+  TylerFit run(double tolerance, Degenerate degenerate) {
+    const Matrix products = sweep(nullptr);
+    Matrix scatter = products;
     const double largest = scatter.diagonal().maxCoeff();
     if (!(largest > 0) || !std::isfinite(largest)) return {};
     const Vector variances = scatter.diagonal().cwiseMax(largest * least_variance * least_variance);
@@ -43,10 +65,14 @@ class Iteration {
       scatter = sweep(rounded.data());
       const double residual = relax(scatter);
       if (!std::isfinite(residual)) break;
-      step(scatter, 1e-6);
       // With errors that shrink at a steady rate, this much is left after the step.
       const double rate = sweeps == 1 ? 0.5 : std::clamp(residual / previous, 0.1, 0.99);
-      if (residual * rate / (1 - rate) < tolerance || residual < noise) break;
+      const bool converged = residual * rate / (1 - rate) < tolerance || residual < noise;
+      const bool may_stop = degenerate == Degenerate::covariance;
+      const bool stalled = may_stop && !converged && is_stalled(sweeps, rate);
+      step(scatter, 1e-6);
+      if (stalled || (may_stop && bounded_.sum() > 0)) return sample_covariance(products);
+      if (converged) break;
       previous = residual;
     }
     TylerFit fit{inverse(), bounded_.sum() > 0 ? std::numeric_limits<double>::infinity() : 1,
@@ -126,6 +152,30 @@ class Iteration {
     }
   }
 
+  // The fixed point exists only if each subspace holds less than its share of the vectors. Near
+  // that bound, the residual falls at a rate near 1; on photographs it is mostly under 0.5. Two
+  // signs tell sooner: vectors that repeat, and a whitening that magnifies their rounding noise.
+  [[nodiscard]] bool is_stalled(int sweeps, double rate) const {
+    if (rate < 0.55) return false;
+    if (sweeps >= 8 && rate > 0.85) return true;
+    std::vector<T> norms = sample_norms(parts_);
+    if (norms.empty()) return false;
+    const double noise_norm = whitening_.squaredNorm() * flat_scale * flat_scale;
+    const double small_norm = norms[norms.size() / 4];
+    return small_norm < 100 * noise_norm || 5 * std::ranges::unique(norms).size() > norms.size();
+  }
+
+  [[nodiscard]] TylerFit sample_covariance(const Matrix& products) const {
+    double count = 0;
+    for (const Vectors<T>& part : parts_) {
+      count += static_cast<double>(
+          std::count_if(part.norms, part.norms + part.count, [](T norm) { return norm > 0; }));
+    }
+    const Matrix covariance = Matrix(products.template selfadjointView<Eigen::Lower>()) / count;
+    return {.scatter = {covariance.data(), covariance.data() + covariance.size()},
+            .settled = false};
+  }
+
   [[nodiscard]] std::vector<double> inverse() const {
     Matrix factor = Matrix::Identity(p(), p());
     for (Index i = 0; i < p(); ++i) {
@@ -151,12 +201,13 @@ class Iteration {
 }  // namespace
 
 template <class T>
-TylerFit estimate_tyler(std::span<const Vectors<T>> parts, double tolerance) {
-  return parts[0].dimension == 9 ? Iteration<T, 9>(parts).run(tolerance)
-                                 : Iteration<T, Eigen::Dynamic>(parts).run(tolerance);
+TylerFit estimate_tyler(std::span<const Vectors<T>> parts, double tolerance,
+                        Degenerate degenerate) {
+  return parts[0].dimension == 9 ? Iteration<T, 9>(parts).run(tolerance, degenerate)
+                                 : Iteration<T, Eigen::Dynamic>(parts).run(tolerance, degenerate);
 }
 
-template TylerFit estimate_tyler(std::span<const Vectors<float>>, double);
-template TylerFit estimate_tyler(std::span<const Vectors<double>>, double);
+template TylerFit estimate_tyler(std::span<const Vectors<float>>, double, Degenerate);
+template TylerFit estimate_tyler(std::span<const Vectors<double>>, double, Degenerate);
 
 }  // namespace texgeo

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "kernels/wavelets/scatter.hpp"
+#include "texgeo/signatures.hpp"
 
 namespace texgeo {
 
@@ -18,12 +19,15 @@ struct TylerFit {
   double inflation = 1;
   /// Besides the one for the sample covariance.
   int sweeps = 0;
+  /// If false, the scatter is the sample covariance of the vectors that are not zero.
+  bool settled = true;
 };
 
 /// Iterates until the estimated error, as a Frobenius norm in whitened coordinates, is under
 /// `tolerance`. Threads share the parts.
 template <class T>
-TylerFit estimate_tyler(std::span<const Vectors<T>> parts, double tolerance);
+TylerFit estimate_tyler(std::span<const Vectors<T>> parts, double tolerance,
+                        Degenerate degenerate = Degenerate::last_iterate);
 
 template <class T>
 const ScatterFunctions<T>& scatter_functions() {

@@ -44,29 +44,34 @@ void mark_vectors(const Plane<float>& plane, const Rect& rect, Neighborhood size
   }
 }
 
-void fit_subband(std::span<const Vectors<float>> vectors, SampleParts norms, double* record) {
+// Makes a covariance safe to invert, by adding a share of its mean variance to its diagonal.
+void add_ridge(double* covariance, Index p, double share) {
+  double trace = 0;
+  for (Index k = 0; k < p; ++k) trace += covariance[k * p + k];
+  for (Index k = 0; k < p; ++k) covariance[k * p + k] += share * trace / static_cast<double>(p);
+}
+
+void fit_subband(std::span<const Vectors<float>> vectors, SampleParts norms, Degenerate degenerate,
+                 double* record) {
   const Index p = vectors[0].dimension;
-  const TylerFit fit = estimate_tyler(vectors, signature_tolerance);
-  const auto [scale, shape] = estimate_weibull(norms);
+  const TylerFit fit = estimate_tyler(vectors, signature_tolerance, degenerate);
+  const auto [scale, shape] = fit.settled ? estimate_weibull(norms) : ScaleShape{1, 1};
   if (fit.scatter.empty() || !std::isfinite(scale)) {
     for (Index k = 0; k < p; ++k) record[k * p + k] = flat_scale * flat_scale;
     record[p * p] = 1;
     return;
   }
   // The multipliers are norms / p. Their mean moves into the covariance.
-  const double mean = scale / static_cast<double>(p) * std::exp(log_gamma(1 + 1 / shape));
+  const double mean =
+      fit.settled ? scale / static_cast<double>(p) * std::exp(log_gamma(1 + 1 / shape)) : 1;
   for (Index k = 0; k < p * p; ++k) record[k] = fit.scatter[k] * mean;
   record[p * p] = shape;
-  // Stripes and tiny samples leave directions that hold only rounding noise. The ridge makes the
-  // covariance safe to invert.
-  double trace = 0;
-  for (Index k = 0; k < p; ++k) trace += record[k * p + k];
-  const double ridge = (fit.inflation > 1e9 ? 1e-8 : 1e-11) * trace / static_cast<double>(p);
-  for (Index k = 0; k < p; ++k) record[k * p + k] += ridge;
+  // The largest ridge lies far above the rounding of sums in single precision.
+  add_ridge(record, p, !fit.settled ? 1e-3 : fit.inflation > 1e9 ? 1e-8 : 1e-11);
 }
 
 void describe(Plane<float> plane, const Transform& transform, Neighborhood size,
-              double* signature) {
+              Degenerate degenerate, double* signature) {
   erode(plane, size);
   const Index p = size.rows * size.cols;
   auto rects = cut_tiles(plane.rows - size.rows + 1, plane.cols - size.cols + 1, transform);
@@ -94,13 +99,14 @@ void describe(Plane<float> plane, const Transform& transform, Neighborhood size,
                            count, &storage[at]});
       }
     }
-    fit_subband(vectors, norms, signature + s * (p * p + 1));
+    fit_subband(vectors, norms, degenerate, signature + s * (p * p + 1));
   });
 }
 
 }  // namespace
 
-Signatures sirv_signatures(Images images, const Transform& transform, Neighborhood neighborhood) {
+Signatures sirv_signatures(Images images, const Transform& transform, Neighborhood neighborhood,
+                           Degenerate degenerate) {
   const auto [rows, cols] = neighborhood;
   check_transform(transform);
   require(rows >= 1 && cols >= 1 && cols <= max_dimension / rows, "the neighborhood is ", rows, "×",
@@ -111,7 +117,7 @@ Signatures sirv_signatures(Images images, const Transform& transform, Neighborho
   const double cost =
       0.08 * static_cast<double>(layout.signature_size()) + transform_cost(transform);
   for_each_image(images, cost, [&](Index i) {
-    describe(prepare(images[i]), transform, neighborhood,
+    describe(prepare(images[i]), transform, neighborhood, degenerate,
              &result.values[i * layout.signature_size()]);
   });
   return result;

@@ -23,6 +23,14 @@ def upgrade(saved: Saved, format_: int) -> None:
 
 def _from_format_1(saved: Saved) -> None:
     match saved.name:
+        case "WaveletSIRV":
+            saved.fitted.update(by_count_=True, last_iterate_=True)
+        case "WaveletGGD" | "LocalBinaryPatterns":
+            saved.fitted["by_count_"] = True
+        case "Cooccurrence" | "HaralickFeatures" if (
+            saved.fitted or saved.parameters["value_range"] is not None
+        ):
+            saved.fitted["by_count_"] = True
         case "IntrinsicPriorClassifier" if saved.fitted:
             saved.fitted["temperature_"] = None  # Its probabilities were the posterior.
 
@@ -31,16 +39,14 @@ _STEPS: list[Callable[[Saved], None]] = [_from_format_1]
 
 # The estimators that the reader of format 1 runs as this version does, with the parameters and the
 # state that it knows or can ignore.
-_WAVELETS = "wavelet levels boundary"
-_PAIRS = "levels offsets value_range value_range_"
+_PAIRS = "levels offsets value_range value_range_ by_count_"
 _HISTOGRAMS = "ndim value_range shape_ ndim_ value_range_ n_features_in_ feature_names_in_"
 _KNOWN_TO_FORMAT_1 = {
-    "WaveletGGD": f"{_WAVELETS} method",
-    "WaveletSIRV": f"{_WAVELETS} neighborhood",
+    "WaveletGGD": "wavelet levels boundary method by_count_",
     "TangentSpace": "reference_",
     "IntrinsicPriorClassifier": "rule shrinkage n_centroids random_state classes_ centroids_ "
     "centroid_classes_ variances_ temperature_",
-    "LocalBinaryPatterns": "radii points",
+    "LocalBinaryPatterns": "radii points by_count_",
     "Cooccurrence": f"{_PAIRS} symmetric",
     "HaralickFeatures": f"{_PAIRS} features average",
     "NormalizeGain": f"{_HISTOGRAMS} mean_",
