@@ -187,7 +187,7 @@ def test_every_way_of_leaving_pixels_out_agrees(rng):
     assert everything(np.where(valid, plain, np.nan)) == right
     assert everything(np.where(valid, plain, np.inf)) == right
     assert everything(np.ma.array(np.where(valid, plain, 255), mask=~valid)) == right
-    assert everything(np.dstack([plain, valid])) == right
+    assert everything(np.dstack([plain, valid * np.uint8(255)])) == right
 
 
 @pytest.mark.parametrize(

@@ -55,7 +55,7 @@ def test_tiles_of_an_array(threads):
 
 @pytest.mark.parametrize("chunks", [(7, 30, 1), (20, 20, 4), -1])
 def test_chunks_of_a_dask_array(chunks):
-    result = apply(OPERATOR, da.from_array(IMAGE, chunks), MASK)
+    result = apply(OPERATOR, da.from_array(IMAGE[::-1], chunks)[::-1], MASK)
     assert result.shape == WHOLE.shape
     np.testing.assert_array_equal(result.compute(), WHOLE)
 

@@ -1,5 +1,6 @@
 """Haralick features for every pixel and for every region."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -17,10 +18,12 @@ from texgeo.greylevel.pairing import (
     ValueRange,
     as_pairing,
     select_features,
-    usable_range,
 )
-from texgeo.images.batches import Array, as_image, as_numbers
-from texgeo.images.lazy import aligned, check_mask_shape, is_lazy, outline, run_serially
+from texgeo.greylevel.ranges import for_the_core, is_found
+from texgeo.greylevel.window_maps import WindowMap, is_volume, map_image
+from texgeo.images.batches import Array, Batch, as_image, as_numbers
+from texgeo.images.lazy import is_lazy
+from texgeo.images.named_axes import ImageSeries, is_data_array, mask_like
 from texgeo.runtime.arguments import whole_number
 
 
@@ -29,36 +32,70 @@ def haralick_map(
     *,
     window: int = 7,
     levels: int = 32,
-    value_range: ValueRange = "image",
+    value_range: ValueRange = "robust",
     offsets: ArrayLike | None = None,
     features: Features = MAP_FEATURES,
     mask: ArrayLike | None = None,
 ) -> Any:
-    """Return the features of the window around each pixel, as records of the image's shape.
+    """Return the Haralick features of the window around each pixel.
 
     A window's symmetric matrices count the pairs that lie wholly inside it and inside the image.
     Features are averaged over the offsets that have pairs, and are NaN if none has.
 
     Parameters
     ----------
-    image
-        An image or a volume. A Dask array gives a Dask array.
+    image : (h, w) or (d, h, w) array, Dask array or DataArray
+        An image or a volume. Each band and each time of a DataArray is mapped on its own.
     window
         The odd side of the window.
-    levels, value_range, mask
-        As in `cooccurrence`.
-    offsets
+    levels
+        The number of grey levels.
+    value_range
+        What the levels span, as in `cooccurrence`. The default, ``"robust"``, is the least to the
+        greatest value of the whole image, except that a few pixels far outside the rest go to the
+        end levels.
+    offsets : (n, 2) or (n, 3) integers
         By default the 4 unit directions of an image, or the 13 of a volume. Give 2-D offsets to
         read an ``(h, w, channels)`` array as one colour image.
     features
         Names of fields of `haralick`. Only these are computed.
+    mask : (h, w) or (d, h, w) array
+        True at the pixels to use.
+
+    Returns
+    -------
+    (h, w) or (d, h, w) records
+        A Dask array gives a Dask array. A DataArray gives a Dataset with a variable for each
+        feature and the same coordinates, which is lazy if the DataArray is.
+
+    Examples
+    --------
+    >>> stripes = np.tile([0, 1], (4, 3))
+    >>> found = texgeo.haralick_map(stripes, window=3, levels=2, offsets=[(0, 1)])
+    >>> found["contrast"][0]
+    array([1., 1., 1., 1., 1., 1.])
     """
     if offsets is None:
-        is_volume = np.ndim(image) > 2 and not hasattr(image, "getbands")
-        offsets = VOLUME_DIRECTIONS if is_volume else DIRECTIONS
-    pairing = as_pairing(offsets, levels, value_range)
-    compute = _map_lazily if is_lazy(image) else _map
-    return compute(pairing, whole_number("window", window), *select_features(features), image, mask)
+        offsets = VOLUME_DIRECTIONS if is_volume(image) else DIRECTIONS
+    job = haralick_job(
+        window=window, levels=levels, value_range=value_range, offsets=offsets, features=features
+    )
+    return map_image(job, image, mask)
+
+
+def haralick_job(
+    *,
+    window: int,
+    levels: int = 32,
+    value_range: ValueRange = "robust",
+    offsets: ArrayLike = DIRECTIONS,
+    features: Features = MAP_FEATURES,
+) -> WindowMap:
+    """Check the options of `haralick_map`."""
+    pairing, window = _as_pairing(offsets, levels, value_range), whole_number("window", window)
+    compute = partial(_map, pairing, window, *select_features(features))
+    given = value_range if is_found(value_range) else pairing.value_range
+    return WindowMap(compute, window, pairing.volumes, given)
 
 
 def haralick_regions(
@@ -66,41 +103,72 @@ def haralick_regions(
     labels: ArrayLike,
     *,
     levels: int = 32,
-    value_range: ValueRange = "image",
+    value_range: ValueRange = "robust",
     offsets: ArrayLike | None = None,
     features: Features = FEATURES,
     mask: ArrayLike | None = None,
-) -> Array:
-    """Return one record for each label above 0, in rising order: ``label``, then the features.
+) -> Any:
+    """Return the Haralick features of each labelled region.
 
-    A region's symmetric matrices count the pairs whose pixels both have its label. ``labels`` has
-    two axes for an image and three for a volume. The options are those of `haralick_map`;
-    ``"image"`` is the range of the whole image, background included.
+    A region's symmetric matrices count the pairs whose pixels both have its label.
+
+    Parameters
+    ----------
+    image : (h, w), (h, w, channels) or (d, h, w) array, or DataArray
+        Each band and each time of a DataArray is described on its own.
+    labels : (h, w) or (d, h, w) integers
+        0 is the background. Three axes make ``image`` a volume.
+    levels, value_range, offsets, features, mask
+        As in `haralick_map`. A range that is found spans the whole image, background included.
+
+    Returns
+    -------
+    (regions,) records
+        One for each label above 0, in rising order: ``label``, then the features. A DataArray
+        gives a Dataset along the dimension ``label``, which is lazy if the DataArray is.
+
+    Examples
+    --------
+    >>> image = np.array([[0, 3, 0, 1, 1, 1]])
+    >>> labels = np.array([[1, 1, 1, 2, 2, 2]])
+    >>> texgeo.haralick_regions(image, labels, levels=4, features="contrast").tolist()
+    [(1, 9.0), (2, 0.0)]
     """
-    codes, record = select_features(features)
-    numbers = as_labels(labels)
+    numbers = as_labels(mask_like(labels, image, np.ndim(labels) == 3))
     if offsets is None:
         offsets = VOLUME_DIRECTIONS if numbers.ndim == 3 else DIRECTIONS
-    pairing = as_pairing(offsets, levels, value_range)
-    if pairing.volumes and np.shape(image) == numbers.shape:
-        image = np.asanyarray(image)[..., None]  # the labels show that it is no colour image
-    batch = as_image(image, mask=mask, volume=pairing.volumes)
-    if numbers.shape != (shape := batch.stacks[0].shape[1:-1]):
-        raise ValueError(
-            f"labels has shape {numbers.shape}, but the image needs {shape}; give one label a "
-            "pixel, and offsets with a step for each axis"
-        )
-    label_batch = as_image(numbers[..., None], volume=pairing.volumes)
-    found, values = _core.haralick_regions(batch, label_batch, pairing, codes)
-    records = np.empty(len(found), [("label", numbers.dtype), *record.descr])
-    records["label"] = found
-    records[list(record.names or ())] = values.view(record)
-    return records
+    pairing = _as_pairing(offsets, levels, value_range)
+    describe = partial(_regions, pairing, value_range, *select_features(features))
+    if is_data_array(image):
+        return regions_dataset(describe, ImageSeries(image, pairing.volumes), numbers, mask)
+    return describe(image, numbers, mask)
+
+
+def regions_dataset(
+    describe: Callable[[Any, Array, Any], Array], series: ImageSeries, labels: Array, mask: Any
+) -> Any:
+    """Return the records ``describe(image, labels, mask)`` of each image, as one Dataset."""
+    found = np.unique(labels[labels > 0])
+    pixel = np.ones((1,) * labels.ndim, labels.dtype)
+    record = describe(0 * pixel, pixel, None).dtype
+
+    def records(image: Any, valid: Any) -> Any:
+        if not is_lazy(image):
+            return describe(image, labels, valid)
+        import dask.array as da
+        from dask.delayed import delayed
+
+        return da.from_delayed(delayed(describe)(image, labels, valid), found.shape, record)
+
+    names = list(record.names or ())[1:]
+    each = [records(image, valid)[names] for image, valid in series.each(mask)]
+    return series.dataset(each, ["label"]).assign_coords(label=found)
 
 
 def as_labels(labels: ArrayLike, name: str = "labels") -> Array:
     """Return ``labels`` as integers, with 0 where they are masked or NaN."""
-    numbers = as_numbers(np.ma.filled(labels, 0), name)
+    lazy: Any = labels
+    numbers = as_numbers(np.ma.filled(lazy.compute() if is_lazy(lazy) else labels, 0), name)
     if numbers.dtype.kind != "f":
         return numbers
     numbers = np.where(np.isnan(numbers), 0, numbers)
@@ -109,70 +177,46 @@ def as_labels(labels: ArrayLike, name: str = "labels") -> Array:
     return numbers.astype(np.int64)
 
 
+def _as_pairing(offsets: ArrayLike, levels: int, value_range: ValueRange) -> Pairing:
+    return as_pairing(offsets, levels, "image" if is_found(value_range) else value_range)
+
+
 def _map(
-    pairing: Pairing, window: int, codes: bytes, record: np.dtype[Any], image: Any, mask: Any = None
-) -> Array:
-    batch = as_image(image, mask=mask, volume=pairing.volumes)
-    sides = (window if pairing.volumes else 1, window, window)
-    values = _core.haralick_map(batch, pairing, sides, codes)
-    return values.view(record).reshape(batch.stacks[0].shape[1:-1])
-
-
-def _map_lazily(
-    pairing: Pairing, window: int, codes: bytes, record: np.dtype[Any], image: Any, mask: Any
-) -> Any:
-    import dask.array as da
-    from dask.graph_manipulation import bind
-
-    # Refuse now what the tasks would refuse later.
-    *shape, channels = as_image(outline(image), volume=pairing.volumes).stacks[0].shape[1:]
-    _map(pairing, window, codes, record, np.zeros([min(size, 1) for size in shape]))
-    check_mask_shape(mask, shape)
-
-    axes = len(shape)
-    extremes = np.zeros(2)
-    if pairing.value_range == "image":
-        extremes = lazy_range(image.reshape(*shape, channels), mask)
-        image = bind(image, extremes)  # reads the chunks again, instead of holding them all
-    arrays = aligned(image.reshape(*shape, channels), mask)
-    depth = {axis: min(window // 2, size) for axis, size in enumerate(shape)}
-    blocks = [da.overlap.overlap(array, depth, boundary="none") for array in arrays]
-    mapped = da.map_blocks(
-        partial(run_serially, _map_block, pairing, window, codes, record),
-        da.asarray(extremes),
-        *blocks,
-        drop_axis=axes,
-        chunks=blocks[0].chunks[:axes],
-        meta=np.empty((0,) * axes, record),
-    )
-    return da.overlap.trim_internal(mapped, depth, boundary="none")
-
-
-def lazy_range(pixels: Any, mask: Any) -> Any:
-    """Return, lazily, the least and greatest grey value of a Dask array with channels last."""
-    import dask.array as da
-
-    shape = (1,) * (pixels.ndim - 1) + (2,)
-    task = partial(run_serially, _block_range)
-    ranges = da.map_blocks(task, *aligned(pixels, mask), chunks=shape, meta=np.empty(shape))
-    return da.stack([ranges[..., 0].min(), ranges[..., 1].max()]).rechunk(2)
-
-
-def _block_range(pixels: Array, mask: Array | None = None) -> Array:
-    rows = pixels.reshape(-1, *pixels.shape[-2:])
-    batch = as_image(rows, mask=None if mask is None else mask.reshape(rows.shape[:-1]))
-    return np.array(_core.value_range(batch), ndmin=pixels.ndim)
-
-
-def _map_block(
     pairing: Pairing,
     window: int,
     codes: bytes,
     record: np.dtype[Any],
-    extremes: Array,
-    pixels: Array,
-    mask: Array | None = None,
+    image: Batch,
+    value_range: Any,
 ) -> Array:
-    if pairing.value_range == "image":
-        pairing = pairing._replace(value_range=usable_range(*extremes.tolist()))
-    return _map(pairing, window, codes, record, pixels, None if mask is None else mask[..., 0])
+    sides = (window if pairing.volumes else 1, window, window)
+    values = _core.haralick_map(image, pairing._replace(value_range=value_range), sides, codes)
+    return values.view(record).reshape(image.shape)
+
+
+def _regions(
+    pairing: Pairing,
+    value_range: Any,
+    codes: bytes,
+    record: np.dtype[Any],
+    image: Any,
+    labels: Array,
+    mask: Any,
+) -> Array:
+    if pairing.volumes and not isinstance(image, Batch) and np.shape(image) == labels.shape:
+        # The labels show that it is no colour image.
+        image = (image if is_lazy(image) else np.asanyarray(image))[..., None]
+    batch = as_image(image, mask=mask, volume=pairing.volumes)
+    if labels.shape != batch.shape:
+        raise ValueError(
+            f"labels has shape {labels.shape}, but the image needs {batch.shape}; give one label a "
+            "pixel, and offsets with a step for each axis"
+        )
+    if is_found(value_range):
+        pairing = pairing._replace(value_range=for_the_core(value_range, batch))
+    label_batch = as_image(labels[..., None], volume=pairing.volumes)
+    found, values = _core.haralick_regions(batch, label_batch, pairing, codes)
+    records = np.empty(len(found), [("label", labels.dtype), *record.descr])
+    records["label"] = found
+    records[list(record.names or ())] = values.view(record)
+    return records

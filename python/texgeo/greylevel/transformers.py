@@ -7,7 +7,6 @@ from numpy.typing import ArrayLike
 
 from texgeo import _core
 from texgeo.greylevel.histograms import with_range
-from texgeo.greylevel.maps import lazy_range
 from texgeo.greylevel.matrices import cooccurrence
 from texgeo.greylevel.pairing import (
     DIRECTIONS,
@@ -19,6 +18,7 @@ from texgeo.greylevel.pairing import (
     select_features,
     usable_range,
 )
+from texgeo.greylevel.ranges import lazy_range
 from texgeo.images.batches import Array, Batch, Images, as_batch
 from texgeo.images.lazy import is_lazy, outline
 from texgeo.images.transformer import ImageTransformer
@@ -37,7 +37,7 @@ class _PairTransformer(ImageTransformer):
             return super().fit(X, y, mask)
         images: Any = X
         shape = self._batch(outline(images), None)
-        self._keep_range(*lazy_range(images.reshape(shape.stacks[0].shape), mask).compute())
+        self._keep_range(*lazy_range(images, shape, mask))
         return self
 
     def _learns(self) -> bool:

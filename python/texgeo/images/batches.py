@@ -18,7 +18,7 @@ from texgeo.images.bands import (
     with_roles,
 )
 from texgeo.images.errors import ImageError
-from texgeo.images.named_axes import band_dim, bands_last, is_data_array, mask_like
+from texgeo.images.named_axes import band_dim, bands_last, is_data_array, mask_like, one_image
 
 Window: TypeAlias = tuple[slice, ...]
 Array: TypeAlias = NDArray[Any]
@@ -109,7 +109,7 @@ def as_image(
         return image
     batch = Batch([], [], volume, single=True)
     if type(image) is not np.ndarray and is_data_array(image):
-        image, mask = bands_last(image, volume), mask_like(mask, image, volume)
+        image, mask = one_image(image, mask, volume)
     pixels, valid = _split(image, "image")
     if volume:
         _refuse_one_image(pixels, "a volume", "convert it to grey, or give 2-D offsets")
@@ -207,7 +207,7 @@ def _from_sequence(items: list[Any], mask: Any, axes: int, by_count: bool) -> Ba
     batch = Batch([], [], axes == 3)
     for i, (item, own_mask) in enumerate(zip(items, masks, strict=True)):
         if type(item) is not np.ndarray and is_data_array(item):
-            item, own_mask = bands_last(item, axes == 3), mask_like(own_mask, item, axes == 3)
+            item, own_mask = one_image(item, own_mask, axes == 3)
         pixels, valid = _split(item, f"image {i}")
         _append(batch, pixels[None], valid, own_mask, i, by_count)
     return batch

@@ -70,24 +70,24 @@ class Chunked:
         blank = as_image(outline(image), volume=volume, by_count=True)
         self.shape, self.volume = blank.shape, volume
         check_mask_shape(mask, self.shape)
-        self._pixels = image if image.ndim > len(self.shape) else image[..., None]
-        self._mask = mask
-        self._roles: Any = known_roles(self._pixels)
+        self._image, self._mask = image, mask
+        self._roles: Any = known_roles(self._after())
         if by_count:
             self._roles = blank.roles
         elif self._roles is None:
-            self._roles = delayed(undeclared_roles)(image.shape[-1], ends_in_alpha(image))
+            self._roles = delayed(undeclared_roles)(
+                image.shape[-1], *_delayed_chunks(ends_in_alpha(image))
+            )
 
-    def each(self, function: Callable[..., Any], *arguments: Any) -> list[Any]:
-        """Return, delayed, ``function`` of each chunk as a batch of one, and of ``arguments``."""
+    def each(self, function: Callable[[Batch], Any]) -> list[Any]:
+        """Return, delayed, ``function`` of each chunk as a batch of one."""
         from dask.delayed import delayed
 
-        arrays = aligned(self._after(self._roles, *arguments), self._mask)
+        arrays = aligned(self._after(self._roles), self._mask)
         task = delayed(partial(_run_chunk, self.volume), pure=True)
-        bound = delayed(_with_arguments, pure=True)(function, *arguments)
         return [
-            task(*chunks, function=bound, roles=self._roles)
-            for chunks in zip(*(array.to_delayed().ravel() for array in arrays), strict=True)
+            task(*chunks, function=function, roles=self._roles)
+            for chunks in zip(*map(_delayed_chunks, arrays), strict=True)
         ]
 
     def map(self, function: Any, dtype: Any, halo: int | Sequence[int], alignment: int) -> Any:
@@ -98,7 +98,7 @@ class Chunked:
         halos = [round_up(size, alignment) for size in np.broadcast_to(halo, axes).tolist()]
         chunks = [
             _fitting_chunks(sizes, margin, alignment)
-            for sizes, margin in zip(self._pixels.chunks, halos, strict=False)
+            for sizes, margin in zip(self._image.chunks, halos, strict=False)
         ]
         depth = {axis: halos[axis] if len(chunks[axis]) > 1 else 0 for axis in range(axes)}
         arrays = aligned(self._after(self._roles, function).rechunk((*chunks, -1)), self._mask)
@@ -120,7 +120,8 @@ class Chunked:
         from dask.graph_manipulation import bind
 
         awaited = [value for value in values if is_dask_collection(value)]
-        return bind(self._pixels, awaited) if awaited else self._pixels
+        image = bind(self._image, awaited) if awaited else self._image
+        return image if image.ndim > len(self.shape) else image[..., None]
 
 
 def round_up(size: int, step: int) -> int:
@@ -138,8 +139,9 @@ def _fitting_chunks(sizes: tuple[int, ...], halo: int, alignment: int) -> tuple[
     return (*[side] * count, rest)
 
 
-def _with_arguments(function: Callable[..., Result], *arguments: Any) -> Callable[[Batch], Result]:
-    return lambda image: function(image, *arguments)
+def _delayed_chunks(array: Any) -> Any:
+    # Unoptimised, since the slices in a graph that `bind` has copied still use the old keys.
+    return array.to_delayed(optimize_graph=False).ravel()
 
 
 def _run_chunk(

@@ -1,7 +1,7 @@
 """Reads the axes of an xarray DataArray by their names. xarray is imported only by the user."""
 
 import sys
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -59,6 +59,19 @@ def bands_last(image: Any, volume: bool = False) -> Any:
     return data if roles is None else declare_bands(data, roles)
 
 
+def one_image(image: Any, mask: Any, volume: bool) -> tuple[Any, Any]:
+    """Return `bands_last` of a DataArray that must be one image or volume, and its mask."""
+    kept = (*spatial_dims(image, volume), band_dim(image))
+    if _is_named(image) and (others := [dim for dim in image.dims if dim not in kept]):
+        if image.sizes[others[0]] != 1:
+            raise ValueError(
+                f"image has the dimension {others[0]!r}, but one image is expected; choose one "
+                "with .isel, or if it holds bands, rename it to 'band'"
+            )
+        return one_image(image.squeeze(others[0]), mask, volume)
+    return bands_last(image, volume), mask_like(mask, image, volume)
+
+
 def roles_of(image: Any) -> Roles | None:
     """Return the roles that a DataArray declares, by `declare_bands` or by its names."""
     band = band_dim(image)
@@ -79,7 +92,7 @@ def mask_like(mask: Any, image: Any, volume: bool = False) -> Any:
     """Return a mask's data with its dimensions in the order that `bands_last` gives ``image``."""
     if not is_data_array(mask):
         return mask
-    if is_data_array(image) and set(dims := spatial_dims(image, volume)) <= set(mask.dims):
+    if is_data_array(image) and set(dims := _pixel_dims(image, volume)) <= set(mask.dims):
         mask = mask.transpose(..., *dims)
     return mask.data
 
@@ -87,18 +100,70 @@ def mask_like(mask: Any, image: Any, volume: bool = False) -> Any:
 def labelled_like(values: Any, image: Any, volume: bool, name: str | None = None) -> Any:
     """Give a result for each pixel the dimensions and coordinates of ``image``.
 
-    Records become a Dataset. A further axis of ``values`` is called ``class``.
+    A further axis of ``values`` is called ``class``.
     """
     xarray = sys.modules["xarray"]
-    dims = spatial_dims(image, volume) if _is_named(image) else image.dims[: 3 if volume else 2]
-    coords = {key: coord for key, coord in image.coords.items() if set(coord.dims) <= set(dims)}
-    if values.dtype.names:
-        return xarray.Dataset({key: (dims, values[key]) for key in values.dtype.names}, coords)
+    dims = _pixel_dims(image, volume)
+    coords = _coords_along(image, dims)
     return xarray.DataArray(values, coords, (*dims, "class")[: values.ndim], name)
 
 
+class ImageSeries:
+    """A DataArray as a series of images or volumes: one for each band, time and so on.
+
+    Only colours, which `declare_bands` or the dimension's name must declare, stay together.
+    """
+
+    def __init__(self, image: Any, volume: bool) -> None:
+        self._image, self._volume = image, volume
+        band, axes = band_dim(image), 3 if volume else 2
+        self.dims, together = _pixel_dims(image, volume), image.dims
+        if _is_named(image):
+            declared = image.attrs.get("band_roles", "spectral") != "spectral"
+            colours = roles_of(image) != "spectral" and (declared or str(band).lower() in _COLOURS)
+            together = [*self.dims, band] if colours else self.dims
+        if len(self.dims) != axes:
+            raise ValueError(
+                f"image has the dimensions {image.dims}, and {axes} of them must be spatial; "
+                "give offsets with a step for each spatial one"
+            )
+        self._outer = {dim: image.sizes[dim] for dim in image.dims if dim not in together}
+
+    def each(self, mask: Any = None) -> Iterator[tuple[Any, Any]]:
+        """Yield the data of each image, and its part of ``mask``."""
+        for index in np.ndindex(*self._outer.values()):
+            where = dict(zip(self._outer, index, strict=True))
+            image = self._image.isel(where)
+            valid = mask.isel(where, missing_dims="ignore") if is_data_array(mask) else mask
+            yield bands_last(image, self._volume), mask_like(valid, image, self._volume)
+
+    def dataset(self, records: Sequence[Any], dims: Sequence[Hashable]) -> Any:
+        """Return a variable for each field of each image's ``records``, whose axes are ``dims``."""
+        dims = (*self._outer, *dims)
+        shape = (*self._outer.values(), *records[0].shape)
+        variables = {
+            name: (dims, np.stack([one[name] for one in records]).reshape(shape))
+            for name in records[0].dtype.names
+        }
+        dataset = sys.modules["xarray"].Dataset(variables, _coords_along(self._image, dims))
+        return dataset.transpose(*self._image.dims, ..., missing_dims="ignore")
+
+
+def _pixel_dims(image: Any, volume: bool) -> tuple[Hashable, ...]:
+    """Without names that say more, the dimensions are read as the axes of a plain array are."""
+    return spatial_dims(image, volume) if _is_named(image) else image.dims[: 3 if volume else 2]
+
+
+def _coords_along(image: Any, dims: Sequence[Hashable]) -> dict[Hashable, Any]:
+    return {key: coord for key, coord in image.coords.items() if set(coord.dims) <= set(dims)}
+
+
 def _is_named(image: Any) -> bool:
-    return band_dim(image) is not None or len(_named(image, _PLANE)) == 2
+    return (
+        band_dim(image) is not None
+        or len(_named(image, _PLANE)) == 2
+        or (image.ndim > 2 and str(image.dims[0]).lower() in _SERIES)
+    )
 
 
 def _named(image: Any, names: set[str]) -> list[Hashable]:

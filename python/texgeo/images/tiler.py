@@ -16,7 +16,7 @@ from numpy.typing import DTypeLike
 
 from texgeo.images.batches import Batch, Window
 from texgeo.images.lazy import Chunked, is_lazy, round_up, run_serially
-from texgeo.images.named_axes import bands_last, is_data_array, labelled_like, mask_like
+from texgeo.images.named_axes import is_data_array, labelled_like, one_image
 from texgeo.images.tiles import Source, Tile, tiles, within
 from texgeo.runtime.config import get_config
 from texgeo.runtime.progress import Progress, silent
@@ -58,10 +58,10 @@ def apply(operator: Operator, image: Any, mask: Any = None, *, name: str | None 
     """Return the result for a whole image.
 
     A Dask array gives a Dask array. A DataArray gives one called ``name`` with its coordinates,
-    or a Dataset if the result is records, and stays lazy if it is.
+    and stays lazy if it is.
     """
     if is_data_array(image):
-        pixels, valid = bands_last(image, operator.volume), mask_like(mask, image, operator.volume)
+        pixels, valid = one_image(image, mask, operator.volume)
         return labelled_like(apply(operator, pixels, valid), image, operator.volume, name)
     if is_lazy(image):
         chunked = Chunked(image, mask, volume=operator.volume, by_count=operator.by_count)

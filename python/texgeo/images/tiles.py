@@ -11,7 +11,7 @@ import numpy as np
 from texgeo.images.bands import ends_in_alpha, known_roles, undeclared_roles, with_roles
 from texgeo.images.batches import Batch, Window, as_image
 from texgeo.images.lazy import check_mask_shape, is_lazy, outline, round_up
-from texgeo.images.named_axes import bands_last, is_data_array, mask_like
+from texgeo.images.named_axes import is_data_array, one_image
 
 
 class Tile(NamedTuple):
@@ -71,7 +71,7 @@ class Source:
         self, image: Any, mask: Any = None, *, volume: bool = False, by_count: bool = False
     ) -> None:
         if is_data_array(image):
-            image, mask = bands_last(image, volume), mask_like(mask, image, volume)
+            image, mask = one_image(image, mask, volume)
         self.volume, self._by_count = volume, by_count
         self.block_shape: tuple[int, ...] | None = getattr(image, "block_shape", None)
         self._turn: AbstractContextManager[Any] = nullcontext()

@@ -7,6 +7,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from texgeo.images.bands import Roles, declared_roles, with_roles
 from texgeo.images.batches import Array, Batch, Images, as_batch
 from texgeo.images.lazy import is_lazy, outline, run_serially
 
@@ -69,7 +70,7 @@ class ImageTransformer(TransformerMixin, BaseEstimator):
             inputs += [da.broadcast_to(mask, shape), axes[: len(shape)]]
         new_axes = dict(enumerate(empty.shape[1:], start=images.ndim))
         return da.blockwise(
-            partial(run_serially, self._transform_block),
+            partial(run_serially, self._transform_block, declared_roles(images)),
             [0, *new_axes],
             *inputs,
             new_axes=new_axes,
@@ -77,7 +78,8 @@ class ImageTransformer(TransformerMixin, BaseEstimator):
             meta=empty,
         )
 
-    def _transform_block(self, images: Array, mask: Array | None = None) -> Array:
+    def _transform_block(self, roles: Roles | None, images: Array, mask: Any = None) -> Array:
+        images = images if roles is None else with_roles(images, roles)  # joining chunks drops them
         return self._transform(self._batch(images, mask))
 
     def __sklearn_tags__(self) -> Tags:

@@ -88,6 +88,22 @@ Summary summarize(const double* values, Index count) {
   return {smallest(low), largest(high), sum(total), sum(kept)};
 }
 
+Index keep_outside(double* values, Index count, double low, double high) {
+  constexpr Index group = Index{2} * lanes<double>;
+  Index kept = 0;
+  for (Index first = 0; first < count; first += group) {
+    if (first + group <= count) {
+      const auto a = load(values + first), b = load(values + first + lanes<double>);
+      if (sum((a < low) | (a > high) | (b < low) | (b > high)) == 0) continue;
+    }
+    for (Index i = first; i < min(first + group, count); ++i) {
+      const double value = values[kept] = values[i];
+      kept += static_cast<Index>(value < low) | static_cast<Index>(value > high);
+    }
+  }
+  return kept;
+}
+
 template <class T>
 MomentSums rescale(const double* values, Index count, double centre, double gain, T* out) {
   using V = Vec<double>;
@@ -116,6 +132,6 @@ MomentSums rescale(const double* values, Index count, double centre, double gain
 
 }  // namespace
 
-const PixelKernels pixel{read, summarize, rescale<float>, rescale<double>};
+const PixelKernels pixel{read, summarize, keep_outside, rescale<float>, rescale<double>};
 
 }  // namespace texgeo::TEXGEO_ISA

@@ -18,6 +18,8 @@ struct PixelKernels {
   /// those left out.
   void (*read)(const Image& image, Index first, Index count, double* grey);
   Summary (*summarize)(const double* values, Index count);
+  /// Moves the values below `low` or above `high` to the front, and returns their number.
+  Index (*keep_outside)(double* values, Index count, double low, double high);
   /// Writes (values − centre) · gain, and returns their moments, NaN aside.
   MomentSums (*rescale)(const double* values, Index count, double centre, double gain, float* out);
   MomentSums (*rescale_doubles)(const double* values, Index count, double centre, double gain,
