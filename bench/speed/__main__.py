@@ -3,9 +3,11 @@ import importlib
 import json
 import pkgutil
 import sys
+import time
+from collections.abc import Iterator
 from pathlib import Path
 
-from bench.speed.harness import measure
+from bench.speed.harness import Case, measure
 
 import texgeo
 
@@ -20,26 +22,41 @@ def show_time(seconds: float) -> str:
     return f"{seconds * 1e9:.3g} ns"
 
 
+def cases(topic: str, kinds: list[str], tiny: bool) -> Iterator[Case]:
+    """Yield a topic's cases, as far as the optional peers that it imports are installed."""
+    try:
+        module = importlib.import_module(f"bench.speed.{topic}")
+        for kind in kinds:
+            yield from vars(module)[kind](tiny) if kind in vars(module) else ()
+    except ModuleNotFoundError as error:
+        if str(error.name).partition(".")[0] in ("texgeo", "bench", "tests"):
+            raise
+        print(f"The rest of {topic} is skipped: {error.name} is not installed", file=sys.stderr)
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description="Times texgeo beside its peers.")
     parser.add_argument("--topic", action="append", choices=TOPICS, help="default: all")
     parser.add_argument("--match", default="", help="only jobs whose name holds this text")
     parser.add_argument("--sweep", action="store_true", help="the untuned inputs instead")
     parser.add_argument("--tiny", action="store_true", help="check everything on small inputs")
-    parser.add_argument("--seconds", type=float, default=2, help="of timing for each job")
+    parser.add_argument("--seconds", type=float, default=1, help="of timing for each job")
+    parser.add_argument("--one-thread", action="store_true", help="skip the jobs on more threads")
+    parser.add_argument("--cpu-time", action="store_true", help="for one thread on a busy machine")
     parser.add_argument("--json", type=Path, help="also write the results here")
     options = parser.parse_args()
 
     kinds = ["rows", "sweep"] if options.tiny else ["sweep" if options.sweep else "rows"]
+    clock = time.process_time if options.cpu_time else time.perf_counter
+    one_thread = options.one_thread or options.cpu_time
     results = []
     print("| job | peer | texgeo | peer | ratio | target | error | peak MB |")
     print("| --- | --- | --- | --- | --- | --- | --- | --- |")
     for topic in options.topic or TOPICS:
-        module = importlib.import_module(f"bench.speed.{topic}")
-        for case in (case for kind in kinds for case in getattr(module, kind)(options.tiny)):
-            if options.match not in case.job:
+        for case in cases(topic, kinds, options.tiny):
+            if options.match not in case.job or (one_thread and case.threads > 1):
                 continue
-            row = measure(case, 0 if options.tiny else options.seconds)
+            row = measure(case, 0 if options.tiny else options.seconds, clock)
             results.append(row)
             ratio = float(f"{row['ratio']:.3g}")
             wrong = "" if row["agrees"] else " WRONG"

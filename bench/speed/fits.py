@@ -1,7 +1,9 @@
 """Fits of distributions, divergences and the intrinsic-prior classifier."""
 
+import os
 from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 from bench.speed.harness import Case, textures
@@ -12,36 +14,50 @@ from tests.oracles import wavelets as numpy_peer
 import texgeo
 
 
-def samples(name: str, law: str, values: np.ndarray, target: float = 1) -> Case:
-    ours = texgeo.fit_weibull if law == "weibull_min" else partial(texgeo.fit_ggd, method="ml")
-    return Case(
-        f"{'fit_weibull' if law == 'weibull_min' else 'fit_ggd by likelihood'}, {name}",
-        "SciPy",
-        partial(ours, values),
-        partial(numpy_peer.scipy_fit, law, values[:1]),
-        1e-3,
-        signature_error,
-        target,
-        len(values),
-        1,
-    )
+PHOTOGRAPHS = sorted((Path(texgeo.__file__).parent / "workflows/photographs").glob("*.png"))
+# Ours, then the fastest peer, whose tolerance is the loosest that keeps within 1e-3, then SciPy's law.
+FITS = {
+    "fit_weibull": (texgeo.fit_weibull, partial(numpy_peer.weibull, tol=3e-4), "weibull_min"),
+    "fit_ggd by likelihood": (
+        partial(texgeo.fit_ggd, method="ml"),
+        partial(numpy_peer.ggd_likelihood, tol=3e-4),
+        "gennorm",
+    ),
+    "fit_ggd by moments": (texgeo.fit_ggd, numpy_peer.ggd_moments, None),
+}
 
 
-def tyler(name: str, vectors: np.ndarray, target: float = 1) -> Case:
-    columns = np.ascontiguousarray(vectors[0].T, float)
+def samples(fit: str, name: str, values: np.ndarray, *targets: float) -> Iterator[Case]:
+    """Yield a fit beside NumPy, which takes the whole batch at once, and then beside SciPy."""
+    ours, numpy_fit, law = FITS[fit]
+    case = partial(Case, f"{fit}, {name}", ours=partial(ours, values), items=len(values))
+    check = {"tolerance": 1e-3, "error": signature_error}
+    yield case("NumPy", peer=partial(numpy_fit, values), target=(*targets, 1)[0], **check)
+    if len(targets) > 1:
+        scipy_fit = partial(numpy_peer.scipy_fit, law, values[:1])
+        yield case("SciPy", peer=scipy_fit, target=targets[1], peer_items=1, **check)
+
+
+def tyler(name: str, vectors: np.ndarray, target: float = 1) -> Iterator[Case]:
+    """Yield fit_tyler beside two peers, which get the layout that suits them."""
+    columns = np.ascontiguousarray(vectors[:48].mT, float)
     exact = numpy_peer.tyler(columns)[0]
-    return Case(
-        f"fit_tyler, {name}",
-        "pyRiemann",
-        partial(texgeo.fit_tyler, vectors),
-        partial(pyriemann_tyler, columns),
-        1e-3,
-        # pyRiemann judges convergence before whitening, and so stops short of our accuracy.
-        lambda ours, _: numpy_peer.whitened_error(ours[0], exact),
-        target,
-        len(vectors),
-        1,
-    )
+    for peer_name, peer, least in [
+        ("NumPy", partial(numpy_peer.tyler, tol=1e-4), 1),
+        ("pyRiemann", pyriemann_tyler, target),
+    ]:
+        yield Case(
+            f"fit_tyler, {name}",
+            peer_name,
+            partial(texgeo.fit_tyler, vectors),
+            lambda peer=peer: [peer(sample) for sample in columns],
+            1e-3,
+            # pyRiemann judges convergence before whitening, and so stops short of our accuracy.
+            lambda ours, _: numpy_peer.whitened_error(ours[: len(exact)], exact),
+            least,
+            len(vectors),
+            len(columns),
+        )
 
 
 def jeffrey(family: str, left: int, right: int, side: int = 9, target: float = 1) -> Case:
@@ -95,34 +111,50 @@ def tangents(count: int, side: int) -> Case:
     return Case(job, "NumPy", partial(space.transform, signatures), peer, 1e-7, items=count)
 
 
-def subband_samples(count: int, side: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return the coefficients, neighbourhoods and multipliers of one subband of some textures."""
-    subbands = texgeo.swt2(textures(count, side, side, np.float64))[:, 3]
+def photographs(count: int) -> np.ndarray:
+    """Return grey patches of 64×64: from VisTex if TEXGEO_DATA is set, else from the examples."""
+    data = os.environ.get("TEXGEO_DATA")
+    paths = texgeo.find_images(Path(data, "vistex40"))[::80] if data else PHOTOGRAPHS * 3
+    images = [np.atleast_3d(texgeo.read_image(path)).mean(axis=2) for path in paths[:count]]
+    return np.array([image[4 * i :, 4 * i :][:64, :64] for i, image in enumerate(images)])
+
+
+def subband_samples(subbands: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return the coefficients, neighbourhoods and multipliers of each subband."""
     columns = np.stack([numpy_peer.neighborhoods(subband, (3, 3)) for subband in subbands])
     multipliers = numpy_peer.tyler(columns, 1e-2)[1]
-    return subbands.reshape(count, -1), np.ascontiguousarray(columns.mT), multipliers
+    return subbands.reshape(len(subbands), -1), np.ascontiguousarray(columns.mT), multipliers
 
 
 def rows(tiny: bool) -> Iterator[Case]:
-    coefficients, vectors, multipliers = subband_samples(1 if tiny else 16, 64)
-    yield tyler("3844 × 9", vectors, 20)
-    yield samples("3844 values", "weibull_min", multipliers, 500)
-    yield samples("4096 values", "gennorm", coefficients, 200)
+    real = texgeo.swt2(photographs(1 if tiny else 8)).reshape(-1, 64, 64)
+    coefficients, vectors, multipliers = subband_samples(real)
+    yield from tyler("3844 × 9 of real subbands", vectors, 20)
+    synthetic = texgeo.swt2(textures(1 if tiny else 16, 64, 64, np.float64))[:, 3]
+    yield from tyler("3844 × 9", subband_samples(synthetic)[1], 20)
+    yield from samples("fit_weibull", "3844 values", multipliers[::3].copy(), 10, 500)
+    yield from samples("fit_ggd by likelihood", "4096 values", coefficients[::3].copy(), 1, 200)
+    yield from samples("fit_ggd by moments", "4096 values", coefficients[::3].copy())
     yield jeffrey("sirv", *((20, 10) if tiny else (2560, 640)), target=6)
     yield split(4 if tiny else 40, 32, 32, target=10)
 
 
 def sweep(tiny: bool) -> Iterator[Case]:
     for count, side in [(1, 12), (3, 9)] if tiny else [(1, 12), (2000, 9), (1, 64), (1, 1000)]:
-        coefficients, vectors, multipliers = subband_samples(count, side)
-        yield tyler(f"{count} of {vectors.shape[1]} × 9", vectors)
-        yield samples(f"{count} of {multipliers.shape[1]} values", "weibull_min", multipliers)
-        yield samples(f"{count} of {side * side} values", "gennorm", coefficients)
+        subbands = texgeo.swt2(textures(count, side, side, np.float64))[:, 3]
+        coefficients, vectors, multipliers = subband_samples(subbands)
+        yield from tyler(f"{count} of {vectors.shape[1]} × 9", vectors)
+        for fit in FITS:
+            values = multipliers if fit == "fit_weibull" else coefficients
+            if fit != "fit_ggd by likelihood" or side > 12:  # The peer's shape has no bound.
+                yield from samples(fit, f"{count} of {values.shape[1]} values", values)
     rng = np.random.default_rng(0)
     size, many = (300, 10) if tiny else (4000, 1000)
     for p in (2, 4, 25, 100):
-        yield tyler(f"{size} × {p}", rng.standard_t(3, (1, size, p)))
-    yield tyler(f"{size} × 9 float32 by columns", rng.standard_t(3, (1, 9, size)).astype("f").mT)
+        yield from tyler(f"{size} × {p}", rng.standard_t(3, (1, size, p)))
+    yield from tyler(
+        f"{size} × 9 float32 by columns", rng.standard_t(3, (1, 9, size)).astype("f").mT
+    )
     for family in ("ggd", "sirv"):
         for left, right in [(1, 1), (1, 20 * many), (many, 3), (many, many)]:
             yield jeffrey(family, left, right)

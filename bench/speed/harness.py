@@ -61,7 +61,9 @@ def with_threads(count: int, function: Callable[[], Any]) -> Callable[[], Any]:
     return run
 
 
-def measure(case: Case, seconds: float) -> dict[str, Any]:
+def measure(
+    case: Case, seconds: float, clock: Callable[[], float] = time.perf_counter
+) -> dict[str, Any]:
     """Alternate the two sides for about ``seconds``, and take the median of each."""
     ours, peer = with_threads(case.threads, case.ours), with_threads(1, case.peer)
     _keep_freed_memory()
@@ -72,8 +74,8 @@ def measure(case: Case, seconds: float) -> dict[str, Any]:
         our_times, peer_times = [], []
         end = time.perf_counter() + seconds
         while len(our_times) < (3 if seconds else 1) or time.perf_counter() < end:
-            our_times.append(_time(ours, seconds / 40))
-            peer_times.append(_time(peer, seconds / 40))
+            our_times.append(_time(ours, seconds / 40, clock))
+            peer_times.append(_time(peer, seconds / 40, clock))
     our_time = statistics.median(our_times) / case.items
     peer_time = statistics.median(peer_times) / (case.peer_items or case.items)
     return {
@@ -96,12 +98,12 @@ def _keep_freed_memory() -> None:
     ctypes.CDLL(None).mallopt(mmap_threshold, 2**25)
 
 
-def _time(function: Callable[[], Any], least: float) -> float:
-    start, calls = time.perf_counter(), 0
-    while calls == 0 or time.perf_counter() - start < least:
+def _time(function: Callable[[], Any], least: float, clock: Callable[[], float]) -> float:
+    start, end, calls = clock(), time.perf_counter() + least, 0
+    while calls == 0 or time.perf_counter() < end:
         function()
         calls += 1
-    return (time.perf_counter() - start) / calls
+    return (clock() - start) / calls
 
 
 def _with_peak_memory(function: Callable[[], Any]) -> tuple[Any, float]:

@@ -9,7 +9,7 @@ import numpy as np
 import pywt
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import optimize, stats
-from scipy.special import gammaln
+from scipy.special import digamma, gammaln, zeta
 from skimage.feature import local_binary_pattern
 
 SCALE_SHAPE = np.dtype([("scale", float), ("shape", float)])
@@ -50,6 +50,22 @@ def ggd_moments(samples):
     second = np.einsum("...i,...i", samples, samples) / samples.shape[-1]
     shape = np.interp(first**2 / second, _RATIOS, _SHAPES)
     return scale_shape(first * np.exp(gammaln(1 / shape) - gammaln(2 / shape)), shape)
+
+
+def ggd_likelihood(samples, tol=1e-9):
+    """Newton's method on the likelihood equation of the shape, from the moments' estimate."""
+    logs, shape = np.log(np.abs(samples)), ggd_moments(samples)["shape"]
+    while True:
+        weights = np.exp(shape[..., None] * logs)
+        total, weighted = weights.sum(axis=-1), weights * logs
+        first, second = weighted.sum(axis=-1) / total, np.vecdot(weighted, logs) / total
+        log_power = np.log(shape * total / logs.shape[-1])  # of the scale, to the power of the shape
+        ratio = (digamma(1 / shape) + log_power) / shape
+        slope = (first + 1 / shape - zeta(2, 1 / shape) / shape**2 - ratio) / shape
+        step = (1 + ratio - first) / (second - first**2 - slope)
+        if np.abs(step / shape).max() < tol:
+            return scale_shape(np.exp(log_power / shape), shape)
+        shape = np.maximum(shape + step, shape / 2)
 
 
 def _tight(function, start, args, disp):
