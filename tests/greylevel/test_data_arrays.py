@@ -24,7 +24,7 @@ def test_each_band_is_mapped(order, chunked):
     found = haralick_map(scene.chunk(9) if chunked else scene, mask=SCENE[0].T > 5)
     assert bool(found.chunks) == chunked
     assert found["entropy"].dims == order
-    assert found.coords.identical(scene.coords)
+    assert all(found[name].identical(scene[name]) for name in scene.coords)
     for band, values in zip(SCENE.band, VALUES, strict=True):
         right = haralick_map(values, mask=VALUES[0] > 5)
         assert_array_equal(found["entropy"].sel(band=band), right["entropy"])

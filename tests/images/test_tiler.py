@@ -87,4 +87,4 @@ def test_only_a_few_tiles_are_computed_ahead(threads):
     next(results)
     results.close()
     assert len(done) <= 2 * threads + 1
-    assert not [t for t in threading.enumerate() if t.name.startswith("texgeo-tile")]
+    assert not [t for t in threading.enumerate() if t.name.startswith("texgeo-")]

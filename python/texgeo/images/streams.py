@@ -46,11 +46,12 @@ def one_by_one(
     batch = as_batch(images, mask=mask, by_count=by_count, bands=bands)
     for stack, valid in zip(batch.stacks, batch.masks, strict=True):
         for i in range(len(stack)):
-            own = valid if valid is None or valid.ndim == 2 else valid[i]
-            yield Batch([stack[i : i + 1]], [own], single=batch.single)
+            own = valid if valid is None or valid.ndim == stack.ndim - 2 else valid[i]
+            yield Batch([stack[i : i + 1]], [own], batch.volumes, batch.single)
 
 
 def joined(batches: Sequence[Batch]) -> Batch:
     """Return one batch of the images of several."""
     stacks = [stack for batch in batches for stack in batch.stacks]
-    return Batch(stacks, [mask for batch in batches for mask in batch.masks])
+    masks = [mask for batch in batches for mask in batch.masks]
+    return Batch(stacks, masks, any(batch.volumes for batch in batches))

@@ -1,13 +1,11 @@
 """Runs a per-pixel job on an array, a Dask array, a DataArray, a file or a cluster."""
 
-import warnings
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
-from importlib.util import find_spec
 from itertools import groupby
 from typing import Any, TypeVar
 
@@ -15,9 +13,11 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from texgeo.images.batches import Batch, Window
-from texgeo.images.lazy import Chunked, is_lazy, round_up, run_serially
+from texgeo.images.lazy import Chunked, is_lazy, round_up
 from texgeo.images.named_axes import is_data_array, labelled_like, one_image
-from texgeo.images.tiles import Source, Tile, tiles, within
+from texgeo.images.tasks import connect as connect
+from texgeo.images.tasks import on_cluster, side_by_side
+from texgeo.images.tiles import Source, Tile, bounding, tiles, within
 from texgeo.runtime.config import get_config
 from texgeo.runtime.progress import Progress, silent
 
@@ -25,6 +25,7 @@ T = TypeVar("T")
 
 # Strips are read this many rows at a time, which is also the side of an output file's blocks.
 _STRIP_ROWS = 256
+_WIDE = 4
 
 
 @dataclass(frozen=True)
@@ -91,16 +92,42 @@ def map_tiles(
     """
     source = operator.source(image, mask)
     parts = plan(source, operator.side, operator.halo, operator.alignment)
-    results = scan(partial(_cropped, operator.function), source, parts, client)
-    steps = zip((tile.window for tile in parts), results, strict=True)
-    yield from progress(steps, total=len(parts), description=description)
+    with closing(scan(partial(_cropped, operator.function), source, parts, client)) as results:
+        steps = zip((tile.window for tile in parts), results, strict=True)
+        yield from progress(steps, total=len(parts), description=description)
+
+
+def write_tiles(
+    operator: Operator,
+    image: Any,
+    write: Callable[[Window, Any], None],
+    *,
+    client: Any = None,
+    progress: Progress = silent,
+    description: str = "Mapping",
+) -> None:
+    """Call ``write`` with each pair of `map_tiles`, in any order, on the thread that made it."""
+    if client is not None:
+        for window, result in map_tiles(
+            operator, image, client=client, progress=progress, description=description
+        ):
+            write(window, result)
+        return
+
+    def task(pixels: Batch, tile: Tile) -> None:
+        write(tile.window, _cropped(operator.function, pixels, tile))
+
+    source = operator.source(image)
+    parts = plan(source, operator.side, operator.halo, operator.alignment)
+    with closing(scan(task, source, parts)) as done:
+        deque(progress(done, total=len(parts), description=description), maxlen=0)
 
 
 def plan(
     source: Source, side: int, halo: int | Sequence[int] = 0, alignment: int = 1
 ) -> list[Tile]:
     """Return tiles of about ``side`` pixels each way, or flatter ones for a file of strips."""
-    if not _is_striped(source, side):
+    if not source.is_striped or source.shape[1] <= _WIDE * side:
         return tiles(source.shape, side, halo, alignment)
     rows = min(side, round_up(max(8 * int(np.max(halo)), 1), _STRIP_ROWS))
     return tiles(source.shape, (rows, side * (side // rows)), halo, alignment)
@@ -108,83 +135,39 @@ def plan(
 
 def scan(
     function: Callable[[Batch, Tile], T], source: Source, parts: list[Tile], client: Any = None
-) -> Iterator[T]:
+) -> Generator[T, None, None]:
     """Yield ``function`` of each tile's outer pixels and the tile, in order, in bounded memory.
 
     Each thread reads and computes whole tiles, so that the steps between kernels run side by side
-    too. Tiles that are too few for that take turns, and the kernels share each among the threads.
+    too.
     """
-    threads = get_config()["threads"]
     if client is not None:
-        if not (workers := sum(client.nthreads().values())):
-            warnings.warn("the scheduler has no workers; waiting for one", stacklevel=2)
-        futures = (
-            client.submit(run_serially, partial(function, read(), tile), pure=False)
-            for read, tile in _readers(source, parts)
-        )
-        yield from _in_order(futures, 2 * max(workers, 1))
-    elif threads == 1 or len(parts) < 4 * threads:
-        yield from (function(read(), tile) for read, tile in _readers(source, parts))
-    else:
-
-        def task(read: Callable[[], Batch], tile: Tile) -> T:
-            return run_serially(function, read(), tile)
-
-        pool = ThreadPoolExecutor(threads, "texgeo-tile")
-        try:
-            futures = (pool.submit(task, *reader) for reader in _readers(source, parts, pool))
-            yield from _in_order(futures, 2 * threads)
-        finally:
-            pool.shutdown(cancel_futures=True)  # no task may outlive the file that it reads
-
-
-@contextmanager
-def connect(scheduler: Any) -> Iterator[Any]:
-    """Give a Dask client for a scheduler's address; pass a client, or None, through."""
-    if not isinstance(scheduler, str):
-        yield scheduler
+        tasks = (partial(function, read(), tile) for read, tile in _readers(source, parts))
+        yield from on_cluster(tasks, client)
         return
-    if not find_spec("distributed"):
-        raise ModuleNotFoundError("a scheduler needs Dask; install texgeo[dask]")
-    from distributed import Client
-
-    with Client(scheduler, set_as_default=False) as client, warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Sending large graph")  # One tile of wide pixels.
-        yield client
-
-
-def _is_striped(source: Source, side: int) -> bool:
-    blocks = source.block_shape
-    return blocks is not None and not source.volume and side < source.shape[1] <= blocks[1]
+    with ThreadPoolExecutor(1, "texgeo-strips") as ahead:
+        readers = _readers(source, parts, ahead if get_config()["threads"] > 1 else None)
+        yield from side_by_side(lambda pair: function(pair[0](), pair[1]), readers, len(parts))
 
 
 def _readers(
-    source: Source, parts: list[Tile], pool: ThreadPoolExecutor | None = None
+    source: Source, parts: list[Tile], ahead: ThreadPoolExecutor | None = None
 ) -> Iterator[tuple[Callable[[], Batch], Tile]]:
-    """Yield a function that reads each tile. The tiles of a row of strips share one read."""
-    if not parts or not _is_striped(source, parts[0].window[1].stop - parts[0].window[1].start):
+    """Yield a function that reads each tile. A row of tiles shares one read of its strips."""
+    if not source.is_striped:
         yield from ((partial(source.read, tile.outer), tile) for tile in parts)
         return
-    rows = [
-        ((span, slice(0, source.shape[1])), list(row))
-        for span, row in groupby(parts, lambda tile: tile.outer[0])
-    ]
-    ahead = pool.submit(source.read, rows[0][0]) if pool else None
-    for number, (strips, row) in enumerate(rows):
-        pixels = ahead.result() if ahead else source.read(strips)
-        if pool and number + 1 < len(rows):
-            ahead = pool.submit(source.read, rows[number + 1][0])
-        yield from ((partial(pixels.crop, within(tile.outer, strips)), tile) for tile in row)
-
-
-def _in_order(futures: Iterable["Future[T]"], ahead: int) -> Iterator[T]:
-    pending: deque[Future[T]] = deque()
-    for future in futures:
-        pending.append(future)
-        if len(pending) > ahead:
-            yield pending.popleft().result()
-    while pending:
-        yield pending.popleft().result()
+    rows = [list(row) for _, row in groupby(parts, lambda tile: tile.outer[0])]
+    spans = [bounding([tile.outer for tile in row]) for row in rows]
+    following = None
+    for number, (span, row) in enumerate(zip(spans, rows, strict=True)):
+        if len(row) == 1:
+            yield partial(source.read, span), row[0]
+            continue
+        pixels = following.result() if following else source.read(span)
+        shared = number + 1 < len(rows) and len(rows[number + 1]) > 1
+        following = ahead.submit(source.read, spans[number + 1]) if ahead and shared else None
+        yield from ((partial(pixels.crop, within(tile.outer, span)), tile) for tile in row)
 
 
 def _cropped(function: Callable[[Batch], Any], pixels: Batch, tile: Tile) -> Any:

@@ -12,6 +12,7 @@ from texgeo.images.bands import ends_in_alpha, known_roles, undeclared_roles, wi
 from texgeo.images.batches import Batch, Window, as_image
 from texgeo.images.lazy import check_mask_shape, is_lazy, outline, round_up
 from texgeo.images.named_axes import is_data_array, one_image
+from texgeo.images.streams import joined
 
 
 class Tile(NamedTuple):
@@ -32,6 +33,14 @@ def within(window: Window, outer: Window) -> Window:
     return tuple(
         slice(part.start - around.start, part.stop - around.start)
         for part, around in zip(window, outer, strict=True)
+    )
+
+
+def bounding(windows: Sequence[Window]) -> Window:
+    """Return the least window that holds all of these."""
+    return tuple(
+        slice(min(part.start for part in parts), max(part.stop for part in parts))
+        for parts in zip(*windows, strict=True)
     )
 
 
@@ -73,7 +82,6 @@ class Source:
         if is_data_array(image):
             image, mask = one_image(image, mask, volume)
         self.volume, self._by_count = volume, by_count
-        self.block_shape: tuple[int, ...] | None = getattr(image, "block_shape", None)
         self._turn: AbstractContextManager[Any] = nullcontext()
         self._roles = None
         axes = 3 if volume else 2
@@ -89,6 +97,11 @@ class Source:
         elif not getattr(image, "thread_safe", False):
             self._turn = Lock()
         self.shape: tuple[int, ...] = tuple(image.shape[:axes])
+        rows, columns = getattr(image, "block_shape", (1, 0))
+        self.is_striped = (
+            not volume and rows < self.shape[0] and columns >= self.shape[1] > 1
+        )
+        """Any window costs as much to decode as all of its rows."""
         check_mask_shape(mask, self.shape)
         self._image = image
         self._mask = mask if mask is None or hasattr(mask, "shape") else np.asarray(mask)
@@ -106,3 +119,15 @@ class Source:
         if pixels.ndim == len(self.shape):
             pixels = pixels[..., None]  # a narrow window of a volume is no colour image
         return as_image(pixels, mask=mask, volume=self.volume, by_count=self._by_count)
+
+
+class Layers(Source):
+    """Images on one grid, such as bands or labels. A window is a batch with a stack for each."""
+
+    def __init__(self, layers: Sequence[Source]) -> None:
+        self._layers = layers
+        self.shape, self.volume = layers[0].shape, layers[0].volume
+        self.is_striped = any(layer.is_striped for layer in layers)
+
+    def read(self, window: Window) -> Batch:
+        return joined([layer.read(window) for layer in self._layers])
