@@ -19,7 +19,6 @@ def folder(tmp_path):
 
 
 def test_only_images_are_found_in_a_stable_order(folder):
-    (folder / "NA/loop").symlink_to(folder)
     assert find_images(folder) == [folder / path for path, _ in ROWS]
     assert read_dataset(folder).labels == ["007", "NA", "été"]
 
@@ -117,3 +116,74 @@ def test_awkward_text_and_every_digit_survive(tmp_path):
     row["path"] = "caf\udce9.png"  # a Latin-1 file name, as Python reads it
     write_table([row], tmp_path / "out.json")
     assert json.loads((tmp_path / "out.json").read_text()) == [row]
+
+
+@pytest.mark.parametrize("target", ["..", "link", "nowhere"])
+@pytest.mark.parametrize("name", ["link", "link.png"])
+def test_a_bad_link_is_named_and_stops_nothing(folder, name, target):
+    (folder / "NA" / name).symlink_to(name if target == "link" else target)
+    if (name, target) == ("link.png", "nowhere"):
+        assert folder / "NA/link.png" in find_images(folder)
+        return
+    with pytest.warns(UserWarning, match="NA/link"):
+        assert find_images(folder) == [folder / path for path, _ in ROWS]
+
+
+def test_a_loop_is_not_called_missing(tmp_path):
+    (loop := tmp_path / "loop.csv").symlink_to("loop.csv")
+    for use in (read_dataset, lambda path: write_table([], path)):
+        with pytest.raises(OSError, match="symbolic links"):
+            use(loop)
+
+
+def test_latin_1_names_are_found_and_legible(tmp_path):
+    (tmp_path / "caf\udce9").mkdir()
+    (tmp_path / "caf\udce9/a.png").touch()
+    (tmp_path / "labels.csv").write_text("path,label\ncafé/a.png,café", "cp1252")
+    assert read_dataset(tmp_path / "labels.csv") == read_dataset(tmp_path)
+    assert read_dataset(tmp_path).labels == ["café"]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "path,label\n007/a b.png,砂".encode("cp932"),
+        CLEAN.encode("utf-16-le"),
+        CLEAN.encode("utf-16")[:-1],
+        CLEAN.encode("utf-8-sig") + b"\xe9",
+    ],
+)
+def test_no_character_is_replaced(folder, content):
+    (folder / "labels.csv").write_bytes(content)
+    with pytest.raises(ValueError, match="CSV UTF-8"):
+        read_dataset(folder / "labels.csv")
+
+
+def grouped(folder, header, *cells, **options):
+    rows = [f"{path},{label},{cell}" for (path, label), cell in zip(ROWS, cells, strict=True)]
+    (folder / "labels.csv").write_text("\n".join([f"path,label,{header}", *rows[::-1]]), "utf-8")
+    return read_dataset(folder / "labels.csv", **options).groups
+
+
+@pytest.mark.parametrize("header", ["group", "Patient ID", "specimen_id", "SITE", "patients"])
+def test_groups_follow_their_files(folder, header):
+    assert grouped(folder, header, "01", "P2", " p2") == ["01", "P2", "P2"]
+    assert grouped(folder, header, "01", "P2", "P2", group="") is None
+
+
+def test_several_columns_of_groups(folder):
+    assert grouped(folder, "specimen,patient", "a,1", "b,1", "c,2") == ["1", "1", "2"]
+    assert grouped(folder, "group,patient", "a,1", "b,1", "b,2") == ["a", "a", "a"]
+    assert grouped(folder, "site,patient", "a,1", "a,2", "b,3") == ["1", "2", "3"]
+    assert grouped(folder, "site,patient", "a,1", "a,2", "b,3", group="Site") == ["a", "a", "b"]
+
+
+def test_missing_groups(folder):
+    assert grouped(folder, "roll", "1", "2", "3") is None
+    assert grouped(folder, "site", "", "", "") is None
+    with pytest.raises(ValueError, match="line 3: 'patient' is empty"):
+        grouped(folder, "patient", "1", "", "3")
+    with pytest.raises(ValueError, match="no column 'batch', only: path, label, roll"):
+        grouped(folder, "roll", "1", "2", "3", group="batch")
+    with pytest.raises(ValueError, match="is a folder"):
+        read_dataset(folder, group="batch")
