@@ -29,6 +29,7 @@ from .io.models import load as load
 from .io.models import save as save
 from .io.strokes import read_strokes as read_strokes
 from .io.tables import write_table as write_table
+from .io.volumes import read_volume as read_volume
 from .runtime.config import __version__ as __version__
 from .runtime.config import get_config as get_config
 from .runtime.config import set_num_threads as set_num_threads

@@ -19,7 +19,7 @@ def check_output(
 ) -> None:
     """Refuse, before any work is done, an output that cannot or must not be written."""
     path = Path(path)
-    if suffixes and path.suffix.lower() not in suffixes:
+    if suffixes and not path.name.lower().endswith(tuple(suffixes)):
         raise ValueError(f"{path}: the name of this output must end in {', '.join(suffixes)}")
     try:
         path.stat()

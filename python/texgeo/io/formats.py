@@ -9,6 +9,7 @@ from texgeo.io.atomic import PathLike
 from texgeo.io.sources import Source, open_array
 
 TIFF_SUFFIXES = (".tif", ".tiff")
+NIFTI_SUFFIXES = (".nii", ".nii.gz")
 IMAGE_SUFFIXES = frozenset(
     {".png", ".jpg", ".jpeg", ".jfif", ".bmp", ".pbm", ".pgm", ".ppm", ".pnm", ".webp", ".gif"}
     | {".jp2", ".j2k", ".avif", ".npy", ".btf", ".tf8", ".svs", ".qptiff", *TIFF_SUFFIXES}
@@ -51,6 +52,8 @@ def open_source(path: PathLike, volume: bool = False) -> tuple[Source, str]:
             content = file.readall()
     if not content:
         raise ValueError("the file is empty; copy it again")
+    if name.lower().endswith(NIFTI_SUFFIXES):
+        raise ValueError("it is a volume, and this job takes images; see texgeo.read_volume")
     if kind is None:
         raise ValueError("it is not an image in a format that texgeo reads; save it as PNG or TIFF")
     if kind == "NPY":

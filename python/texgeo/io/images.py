@@ -79,10 +79,7 @@ def write_image(path: PathLike, pixels: Array) -> None:
     missing = np.atleast_3d(np.ma.getmask(pixels)).any(axis=-1) if np.ma.is_masked(pixels) else None
     with atomic_raster(path) as draft, draft.open("wb") as file:
         if suffix == ".npy":
-            values = values if missing is None else np.ma.filled(pixels, np.nan)
-            write_npy_header(file, values.shape, values.dtype)
-            # NumPy's own writer hides why a write failed.
-            file.write(np.ascontiguousarray(values).data)
+            write_npy(file, values if missing is None else np.ma.filled(pixels, np.nan))
         elif suffix in TIFF_SUFFIXES:
             _write_tiff(file, values, roles, missing)
         else:
@@ -107,6 +104,12 @@ def check_writable(path: PathLike, pixels: Array) -> None:
             return
     if suffix not in (".npy", *TIFF_SUFFIXES):
         raise ValueError(f"{path} cannot hold these {pixels.dtype} values; use .tif or .npy")
+
+
+def write_npy(file: BinaryIO, values: Array) -> None:
+    """As `np.save`, which hides why a write failed."""
+    write_npy_header(file, values.shape, values.dtype)
+    file.write(np.ascontiguousarray(values).data)
 
 
 def write_npy_header(file: BinaryIO, shape: tuple[int, ...], dtype: np.dtype) -> None:
