@@ -46,6 +46,7 @@ from .wavelets.tangent_space import TangentSpace as TangentSpace
 from .wavelets.transform import swt2 as swt2
 from .wavelets.transformers import WaveletGGD as WaveletGGD
 from .wavelets.transformers import WaveletSIRV as WaveletSIRV
+from .workflows.cluster import cluster_files as cluster_files
 from .workflows.evaluate import Evaluation as Evaluation
 from .workflows.evaluate import evaluate as evaluate
 from .workflows.example import write_example_data as write_example_data
@@ -54,6 +55,8 @@ from .workflows.maps import describe_regions as describe_regions
 from .workflows.maps import map_raster as map_raster
 from .workflows.predict import predict_files as predict_files
 from .workflows.report import write_report as write_report
+from .workflows.scenes import predict_raster as predict_raster
 from .workflows.segment import segment_raster as segment_raster
 from .workflows.segment import train_segmenter as train_segmenter
+from .workflows.similar import find_similar as find_similar
 from .workflows.train import train as train

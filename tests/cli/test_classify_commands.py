@@ -61,7 +61,9 @@ def test_training_on_files_equals_fitting_to_their_images(model):
 
 def test_tiles_are_samples_with_a_place(shell):
     shell("train photos --tile 64 -m ggd -o m.texgeo")
-    rows = shell("predict m.texgeo new/grass-14.png --tile 64").rows
+    rows = shell("predict m.texgeo new/grass-14.png").rows
+    assert shell("predict m.texgeo new/grass-14.png --tile 64").rows == rows
+    assert "trained with tile 64" in shell("predict m.texgeo new --tile 32", code=1).err
     assert [(row["row"], row["column"], row["label"]) for row in rows] == [
         (row, column, "grass") for row in ("0", "64") for column in ("0", "64")
     ]
@@ -120,7 +122,10 @@ def test_training_stops_at_a_bad_file(shell):
 def test_features_have_named_columns(shell, descriptor):
     rows = json.loads(shell("features new --format json -d", descriptor).out)
     image = texgeo.read_image(rows[-1].pop("path"))
-    described = DESCRIPTORS[descriptor]().transform(image)
+    transformer = DESCRIPTORS[descriptor]()
+    if "levels" in rows[0]:
+        transformer.set_params(value_range=(0, 255))
+    described = transformer.transform(image)
     name, value = {
         "haralick": lambda: ("contrast", described[1]),
         "patterns": lambda: ("radius_2_pattern_3", described[13]),
@@ -136,8 +141,8 @@ def test_settings_reach_the_estimator(shell):
     shell("train photos -m sirv --set levels=1 --set wavelet=haar --set n_centroids=2 -o m.texgeo")
     first, last = texgeo.load("m.texgeo")
     assert (first.levels, first.wavelet, last.n_centroids) == (1, "haar", 2)
-    shell("train photos --invariances mirror -o m.texgeo")
-    assert texgeo.load("m.texgeo").invariances == ("mirror",)
+    shell("train photos --invariances mirror --invariances scale -o m.texgeo")
+    assert texgeo.load("m.texgeo").invariances == ("mirror", "scale")
 
 
 def test_names_stay_text(shell):
@@ -164,6 +169,10 @@ def test_names_stay_text(shell):
         ("features new --set levels", 2, "NAME=VALUE"),
         ("features new --set levels=many", 1, "levels"),
         ("features new -o out.xlsx", 1, "must end in .csv, .json"),
+        ("features new --tile 8 --tile 9", 2, "--tile is given twice"),
+        ("train photos -o a.texgeo --output b.texgeo", 2, "--output is given twice"),
+        ("features new --set levels=4 --set levels=8", 2, "levels is set twice"),
+        ("features new --set levels=4 --levels 8", 2, "levels is set twice"),
         ("features new --threads 0", 2, "--threads"),
         ("predict mosaic.png new", 1, "not a texgeo model"),
         ("predict pickle.texgeo new", 1, "Pickles are never loaded"),

@@ -12,8 +12,9 @@ import texgeo
 
 pty = pytest.importorskip("pty")
 COMMANDS = ["demo", "evaluate", "train", "predict", "features", "map", "segment"]
+COMMANDS += ["similar", "cluster"]
 STUCK_DECODER = (
-    "import time, texgeo.io.streaming as s; s.read_image = lambda *_, **__: time.sleep(999)"
+    "import time, texgeo.workflows.features as s; s.open_raster = lambda *_, **__: time.sleep(999)"
 )
 
 
@@ -32,6 +33,24 @@ def test_help_loads_no_heavy_library(start):
 @pytest.mark.parametrize("command", COMMANDS)
 def test_help_has_examples(shell, command):
     assert f"texgeo {command}" in shell(command, "--help").out.partition("Examples:")[2]
+
+
+@pytest.mark.parametrize(
+    ("error", "line"),
+    [
+        (MemoryError("std::bad_alloc"), "error: out of memory (std::bad_alloc); "),
+        (RuntimeError("can't start\nnew thread"), "error: RuntimeError: can't start new thread\n"),
+    ],
+)
+def test_any_failure_gives_one_line_and_leaves_no_draft(shell, monkeypatch, error, line):
+    def fail(*_):
+        raise error
+
+    monkeypatch.setattr(texgeo.WaveletGGD, "transform", lambda _, images: images and fail())
+    before = snapshot()
+    err = shell("features new -d ggd -o out.csv", code=1).err
+    assert err.startswith(line) and err.count("\n") == 1
+    assert snapshot() == before
 
 
 def test_version(shell):
@@ -132,7 +151,7 @@ def test_a_full_disk_leaves_the_old_output(start, line):
 def test_a_signal_leaves_the_old_output(start, number, before):
     Path("old.csv").write_text("old")
     files = snapshot()
-    process = start("features -d sirv -o old.csv" + " mosaic.png" * 5000, before)
+    process = start("features -d sirv -o old.csv" + " mosaic.png" * 500, before)
     while not any(Path().glob(".texgeo-*")):
         assert process.poll() is None
         time.sleep(0.02)

@@ -8,7 +8,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 
 import texgeo
-from texgeo.evaluation.splits import Splitter
+from texgeo.evaluation.splits import RandomSplitter
 from texgeo.images.transformer import ImageTransformer
 
 LABELS = np.repeat(["a", "b", "c"], [12, 16, 20])
@@ -68,7 +68,7 @@ def test_scores_match_scikit_learn(images):
 
 @pytest.mark.parametrize("groups", [np.arange(48), np.arange(48) // 4])
 def test_splits_are_nested_and_keep_groups_whole(rng, groups):
-    splitter = Splitter(LABELS, groups)
+    splitter = RandomSplitter(LABELS, groups)
     for _ in range(20):
         previous = set()
         for size, (train, test) in zip([1, 3, 8], splitter.draw([1, 3, 8], rng), strict=True):
@@ -85,7 +85,7 @@ def test_splits_are_nested_and_keep_groups_whole(rng, groups):
         ({"train_sizes": [12]}, "class 'a' nothing to test; ask for at most 11"),
         ({"train_sizes": [0]}, "from 1"),
         ({"runs": 0}, "runs"),
-        ({"groups": np.arange(48) % 2}, "several classes"),
+        ({"groups": LABELS}, "lies in one group"),
         ({"labels": LABELS[1:]}, "47 values for 48 images"),
         ({"labels": ["a"] * 48}, "two classes"),
     ],
@@ -93,6 +93,46 @@ def test_splits_are_nested_and_keep_groups_whole(rng, groups):
 def test_impossible_experiments_are_refused(images, arguments, message):
     with pytest.raises(ValueError, match=message):
         texgeo.learning_curves({"": nearest(Mean())}, images, **{"labels": LABELS} | arguments)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_groups_of_several_classes_stay_on_one_side(seed):
+    rng = np.random.default_rng(seed)
+    groups = rng.integers(4 + 3 * seed, size=48)
+    splitter = RandomSplitter(LABELS, groups)
+    sizes = splitter.check_sizes(None)
+    tests = set()
+    for _ in range(20):
+        for size, (train, test) in zip(sizes, splitter.draw(sizes, rng), strict=True):
+            assert np.bincount(splitter.codes[train]).tolist() == [size] * 3
+            assert set(groups[test]) == set(groups) - set(groups[train])
+            assert set(LABELS[test]) == set(LABELS)
+        tests.add(tuple(test))
+    assert len(tests) > 1
+
+
+def test_groups_that_cannot_be_split_are_refused():
+    # Each class is in two of three groups, so one class always lies on one side alone.
+    with pytest.raises(ValueError, match="every class on both sides"):
+        RandomSplitter([*"aabbcc"], [0, 1, 1, 2, 2, 0])
+    with pytest.raises(ValueError, match="at most 2"):
+        RandomSplitter([*"aaaabbbb"], [0, 0, 1, 1] * 2).check_sizes([3])
+
+
+@pytest.mark.parametrize("shared", [True, False])
+def test_a_mask_is_used_in_training_and_in_testing(rng, shared):
+    labels = np.arange(12) % 2
+    clean = [rng.random((24, 24)).cumsum(axis=label) for label in labels]
+    mask = np.ones((24, 24), bool)
+    mask[:, 16:] = False
+    spoilt = [np.where(mask, image, 500 * rng.random((24, 24))) for image in clean]
+    methods = {"": nearest(texgeo.HaralickFeatures(features=["contrast"], average=False))}
+    options = {"train_sizes": [2], "runs": 3}
+    masks = mask if shared else [mask] * 12
+    masked = texgeo.learning_curves(methods, spoilt, labels, mask=masks, **options)[""]
+    cropped = texgeo.learning_curves(methods, [x[:, :16] for x in clean], labels, **options)[""]
+    assert_array_equal(masked.votes, cropped.votes)
+    assert masked.kappa.mean() > texgeo.learning_curves(methods, spoilt, labels)[""].kappa.mean()
 
 
 def test_tiles_and_gain():

@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 import texgeo
-from texgeo.cli import evaluate, features, predict, rasters, segment, train
+from texgeo.cli import evaluate, features, predict, rasters, search, segment, train
 from texgeo.cli.options import Command, examples
 from texgeo.cli.signals import stop_on_signals
 from texgeo.cli.terminal import note, show_error
@@ -23,7 +23,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog=examples("demo", "train photos -o model.texgeo", "predict model.texgeo new-photos"),
 )
-for module in (evaluate, train, predict, features, rasters, segment):
+for module in (evaluate, train, predict, features, rasters, segment, search):
     for command in module.commands.registered_commands:
         command.cls = Command
     app.add_typer(module.commands)

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 METHOD = "defects"
+UNUSED = "does not go with the method defects"
 _MISSING = "this version has no method defects"
 
 

@@ -35,7 +35,17 @@ def demo(
     with tempfile.TemporaryDirectory() as folder:
         texgeo.write_example_data(folder)
         photos = Path(folder, "photos")
-        evaluate(photos, [*METHODS], 32, ["2,5,20"], 5, seed=seed, report=report, form="table")
+        sizes = ["2,5,20"]
+        evaluate(
+            photos,
+            [*METHODS],
+            tile=32,
+            train_sizes=sizes,
+            runs=5,
+            seed=seed,
+            report=report,
+            form="table",
+        )
     note("Next, try a folder of your own, with a sub-folder a class: texgeo evaluate FOLDER")
 
 
@@ -43,6 +53,8 @@ def demo(
     epilog=options.examples(
         "evaluate photos --report report.html",
         "evaluate labels.csv --method texture,sirv --tile 64 --train-sizes 2,5,10",
+        "evaluate labels.csv --group patient",
+        "evaluate photos --test other-photos",
         "evaluate brodatz --tile 128 --split tiles --method tangent-kernel --gain 0.5",
     )
 )
@@ -54,10 +66,17 @@ def evaluate(
             "--method",
             "-m",
             metavar="NAME,NAME",
-            help=f"Any of {', '.join(METHODS)}; by default the first.",
+            help=f"Any of {', '.join(METHODS)}, or defects alone; by default the first.",
         ),
     ] = None,
+    test: Annotated[
+        Path | None,
+        Option(metavar="DATA", help="Test on this folder or table, and train on all of DATA."),
+    ] = None,
+    group: options.Group = None,
     tile: options.Tile = None,
+    band: options.Bands = None,
+    nodata: options.Nodata = None,
     train_sizes: Annotated[
         list[str] | None,
         Option(metavar="N,N", help="Training samples a class; by default up to half a class."),
@@ -84,22 +103,33 @@ def evaluate(
     if defects.METHOD in methods:
         if len(methods) > 1:
             raise typer.BadParameter("defects goes with no other method", param_hint="--method")
+        options.refuse_unused(
+            defects.UNUSED, test=test, group=group, tile=tile, band=band, nodata=nodata
+        )
         defects.evaluate(data, parameters, report, output, form)
         return
     try:
         sizes = [int(size) for size in options.split_list(train_sizes)]
     except ValueError:
         raise typer.BadParameter("give numbers, as in 2,5,10", param_hint="--train-sizes") from None
-    dataset = texgeo.read_dataset(data, file_classes=tile is not None)
-    check_table(output, form, [data, *dataset.paths])
+    dataset = texgeo.read_dataset(data, file_classes=tile is not None, group=group)
+    inputs, test_set = [data, *dataset.paths], None
+    if test:
+        test_group = None if test.is_dir() else group
+        test_set = texgeo.read_dataset(test, file_classes=tile is not None, group=test_group)
+        inputs += [test, *test_set.paths]
+    check_table(output, form, inputs)
     if report:
-        check_output(report, [data, *dataset.paths], (".html", ".htm"))
+        check_output(report, inputs, (".html", ".htm"))
     with progress_bars() as progress:
         evaluation = texgeo.evaluate(
             dataset,
             methods,
             parameters=parameters,
+            test=test_set,
             tile=tile,
+            band=options.parse_bands(band),
+            nodata=nodata,
             split=split,
             train_sizes=sizes or None,
             runs=runs,
@@ -107,6 +137,8 @@ def evaluate(
             seed=seed,
             progress=progress,
         )
+    if evaluation.split == "groups":
+        note(f"each of the table's {len(set(dataset.groups or ()))} groups stays on one side")
     emit(texgeo.summarize_curves(evaluation.curves), output, form)
     if report:
         texgeo.write_report(evaluation, report)

@@ -2,7 +2,7 @@
 
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Option
@@ -32,7 +32,13 @@ def features(
     regions: Annotated[
         Path | None, Option(help="A label image: give Haralick features for each label but 0.")
     ] = None,
-    band: options.Band = None,
+    levels: Annotated[int | None, Option(min=1, metavar="N", help="Grey levels.")] = None,
+    value_range: Annotated[
+        tuple[float, float] | None,
+        Option("--range", metavar="LOW HIGH", help="What the levels span, in every row."),
+    ] = None,
+    band: options.Bands = None,
+    nodata: options.Nodata = None,
     preview: options.Preview = None,
     settings: options.Settings = None,
     output: options.TableOutput = None,
@@ -40,15 +46,22 @@ def features(
     threads: options.Threads = None,
 ) -> None:
     """Write a row of features for each image, tile or region."""
-    parameters = options.parse_settings(settings)
+    parameters = options.parse_settings(settings, levels=levels, value_range=value_range)
+    bands: Any = options.parse_bands(band)
     if regions is None:
         if preview:
             raise typer.BadParameter("--preview goes with --regions")
         job = partial(
-            texgeo.describe_files, sources, descriptor, parameters=parameters, tile=tile, band=band
+            texgeo.describe_files,
+            sources,
+            descriptor,
+            parameters=parameters,
+            tile=tile,
+            band=bands,
+            nodata=nodata,
         )
         tabulate(job, sources, output, form)
         return
     if tile or descriptor != "haralick":
         raise typer.BadParameter("--regions takes no --tile or --descriptor")
-    by_region.features(sources, regions, band, preview, parameters, output, form)
+    by_region.features(sources, regions, bands, preview, parameters, output, form)

@@ -63,6 +63,14 @@ Bands = Annotated[
 Nodata = Annotated[
     float | None, Option(metavar="VALUE", help="Leave out the pixels that hold this value.")
 ]
+Group = Annotated[
+    str | None,
+    Option(
+        metavar="COLUMN",
+        help="The label table's column of groups, such as patients, that are held out whole.",
+    ),
+]
+Sheet = Annotated[Path | None, Option(help="Also draw a contact sheet (.png).")]
 Preview = Annotated[Path | None, Option(help="Also draw a small picture of the result (.png).")]
 
 

@@ -25,9 +25,12 @@ def train(
     data: options.Data,
     output: Annotated[Path, Option("--output", "-o", help="The model file to write.")],
     method: Annotated[
-        str, Option("--method", "-m", metavar="NAME", help=f"One of {', '.join(METHODS)}.")
+        str, Option("--method", "-m", metavar="NAME", help=f"One of {', '.join(METHODS)}, defects.")
     ] = "texture",
     tile: options.Tile = None,
+    band: options.Bands = None,
+    nodata: options.Nodata = None,
+    group: options.Group = None,
     invariances: options.Invariances = None,
     settings: options.Settings = None,
     seed: options.Seed = 0,
@@ -36,13 +39,21 @@ def train(
     """Learn from labelled images, and save the model."""
     parameters = options.parse_settings(settings, invariances)
     if method == defects.METHOD:
+        options.refuse_unused(defects.UNUSED, tile=tile, band=band, nodata=nodata, group=group)
         defects.train(data, output, parameters)
         return
-    dataset = texgeo.read_dataset(data, file_classes=tile is not None)
+    dataset = texgeo.read_dataset(data, file_classes=tile is not None, group=group)
     check_output(output, [data, *dataset.paths])
     with progress_bars() as progress:
         model = texgeo.train(
-            dataset, method, parameters=parameters, tile=tile, seed=seed, progress=progress
+            dataset,
+            method,
+            parameters=parameters,
+            tile=tile,
+            band=options.parse_bands(band),
+            nodata=nodata,
+            seed=seed,
+            progress=progress,
         )
     texgeo.save(model, output)
     classes = "1 class" if len(model.classes_) == 1 else f"{len(model.classes_)} classes"

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from PIL import Image
 
-from texgeo.images.batches import Array
+from texgeo.images.batches import Array, as_image
 
 
 def render_figure(figure: Figure, dpi: int = 130) -> bytes:
@@ -19,16 +19,23 @@ def render_figure(figure: Figure, dpi: int = 130) -> bytes:
     return buffer.getvalue()
 
 
-def render_thumbnail(pixels: Array, side: int = 128) -> bytes:
+def thumbnail(pixels: Array, side: int = 128) -> Image.Image:
     """Shrink an image of any type to at most ``side`` pixels, stretching all but 8-bit values."""
     step = max(1, max(pixels.shape[:2]) // (4 * side))
-    pixels = np.ma.atleast_3d(pixels[::step, ::step])
-    pixels = pixels[..., :3] if pixels.shape[2] in (3, 4) else pixels[..., 0]
-    if pixels.dtype != np.uint8:
+    pixels = pixels[::step, ::step]
+    is_8_bit = pixels.dtype == np.uint8
+    if pixels.ndim == 3:
+        pixels = pixels[..., :3] if as_image(pixels).is_rgb else pixels.mean(axis=2)
+    if not is_8_bit:
         values = np.ma.masked_invalid(pixels.astype(float))
-        pixels = (values - values.min()) * 255 / (np.ma.ptp(values) or 1)
-    picture = Image.fromarray(np.ma.filled(pixels, 0).astype(np.uint8))
+        low, high = np.percentile(values.compressed(), [0.5, 99.5]) if values.count() else (0, 1)
+        pixels = np.ma.clip((values - low) * 255 / (high - low or 1), 0, 255)
+    picture = Image.fromarray(np.asarray(np.ma.filled(pixels, 0), np.uint8))
     picture.thumbnail((side, side))
+    return picture
+
+
+def render_thumbnail(pixels: Array, side: int = 128) -> bytes:
     buffer = io.BytesIO()
-    picture.save(buffer, "PNG")
+    thumbnail(pixels, side).save(buffer, "PNG")
     return buffer.getvalue()

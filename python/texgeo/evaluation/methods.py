@@ -39,8 +39,9 @@ def make_estimators(
 
     Each of ``parameters`` is set on every step that has it. Named choices take ``seed``.
     """
-    from sklearn.base import clone
+    from sklearn.base import BaseEstimator, clone
 
+    from texgeo.evaluation.stages import steps_of
     from texgeo.images.transformer import ImageTransformer
 
     parameters = parameters or {}
@@ -51,8 +52,8 @@ def make_estimators(
             raise ValueError(f"{choice!r} is not one of {', '.join(known)}")
         estimator = known[choice]() if isinstance(choice, str) else clone(choice)
         wanted = {"random_state": seed, **parameters} if isinstance(choice, str) else parameters
-        for _, step in getattr(estimator, "steps", [(name, estimator)]):
-            own = step.get_params(deep=False) if hasattr(step, "get_params") else {}
+        for step in steps_of(estimator):
+            own = step.get_params(deep=False) if isinstance(step, BaseEstimator) else {}
             accepted.update(own)
             if settings := {key: wanted[key] for key in own if key in wanted}:
                 step.set_params(**settings)

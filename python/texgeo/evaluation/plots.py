@@ -18,7 +18,28 @@ _MOST_NAMES = 60
 
 
 def plot_learning_curves(curves: Mapping[str, LearningCurve], ax: Axes | None = None) -> Axes:
-    """Draw mean kappa against training size, in a band of one standard deviation."""
+    """Draw mean kappa against training size, in a band of one standard deviation.
+
+    Parameters
+    ----------
+    curves : mapping
+        A `LearningCurve` for each name.
+    ax : matplotlib.axes.Axes, optional
+        By default, those of a new pyplot figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> import texgeo
+    >>> from matplotlib.figure import Figure
+    >>> texgeo.write_example_data("example")
+    >>> curves = texgeo.evaluate("example/photos", "ggd", runs=2).curves
+    >>> texgeo.plot_learning_curves(curves, Figure().subplots()).get_ylabel()
+    'kappa'
+    """
     ax = _axes(ax)
     lines = []
     for curve in curves.values():
@@ -36,10 +57,30 @@ def plot_learning_curves(curves: Mapping[str, LearningCurve], ax: Axes | None = 
 
 
 def plot_confusion(curve: LearningCurve, ax: Axes | None = None) -> Axes:
-    """Draw the share of each true class (rows) that went to each class, at the largest size."""
+    """Draw the share of each true class (rows) that went to each class, at the largest size.
+
+    Parameters
+    ----------
+    curve : LearningCurve
+    ax : matplotlib.axes.Axes, optional
+        By default, those of a new pyplot figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> import texgeo
+    >>> from matplotlib.figure import Figure
+    >>> texgeo.write_example_data("example")
+    >>> curves = texgeo.evaluate("example/photos", "ggd", runs=2).curves
+    >>> texgeo.plot_confusion(curves["ggd"], Figure().subplots()).get_ylabel()
+    'true class'
+    """
     ax = _axes(ax)
     counts = curve.confusion
-    shares = counts / counts.sum(axis=1, keepdims=True)
+    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     # The square root makes rare mistakes visible.
     picture = ax.imshow(shares, cmap="Blues", norm=PowerNorm(0.5, vmin=0, vmax=1))
     ax.figure.colorbar(picture, ax=ax, label="share of the true class", shrink=0.7)
@@ -60,8 +101,27 @@ def plot_confusion(curve: LearningCurve, ax: Axes | None = None) -> Axes:
 def plot_class_spread(descriptions: ArrayLike, labels: ArrayLike, ax: Axes | None = None) -> Axes:
     """Draw each class around its centroid, on the two principal axes of all samples.
 
-    ``descriptions`` are vectors, or signatures, which are mapped to their tangent space first.
     The ellipses lie at one standard deviation.
+
+    Parameters
+    ----------
+    descriptions : (n, d) array
+        Vectors; or signatures, which are mapped to their tangent space first.
+    labels : (n,) array
+    ax : matplotlib.axes.Axes, optional
+        By default, those of a new pyplot figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> import numpy as np, texgeo
+    >>> from matplotlib.figure import Figure
+    >>> vectors = np.random.default_rng(0).random((6, 4))
+    >>> len(texgeo.plot_class_spread(vectors, [*"aaabbb"], Figure().subplots()).patches)
+    2
     """
     ax = _axes(ax)
     vectors = np.asarray(descriptions)
@@ -91,10 +151,14 @@ def plot_class_spread(descriptions: ArrayLike, labels: ArrayLike, ax: Axes | Non
     return ax
 
 
-def as_plain(names: Iterable[Any]) -> list[str]:
-    """Return names as short, printable text."""
+def as_plain(names: Iterable[Any], most: int = 32, keep_end: bool = False) -> list[str]:
+    """Return names as printable text of at ``most`` so many letters."""
+
+    def shorten(text: str) -> str:
+        return f"…{text[1 - most :]}" if keep_end else f"{text[: most - 1]}…"
+
     texts = ("".join(c if c.isprintable() else "?" for c in str(name)) for name in names)
-    return [text if len(text) <= 32 else f"{text[:31]}…" for text in texts]
+    return [text if len(text) <= most else shorten(text) for text in texts]
 
 
 def _legend(ax: Axes, handles: list[Any], names: list[str], **place: Any) -> None:

@@ -12,6 +12,7 @@ from sklearn.pipeline import Pipeline
 
 from texgeo.images.batches import Array
 from texgeo.images.transformer import ImageTransformer
+from texgeo.learning.capabilities import DescribesImages
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Stages:
 
 def split_method(method: Any) -> Stages:
     """Find the longest start of ``method`` that learns nothing."""
-    steps = [step for _, step in method.steps] if isinstance(method, Pipeline) else [method]
+    steps = steps_of(method)
     count = 0
     while isinstance(steps[count], ImageTransformer) and not steps[count]._learns():
         count += 1
@@ -36,11 +37,25 @@ def split_method(method: Any) -> Stages:
     learner = steps[count] if count == len(steps) - 1 else method[count:]
     if count:
         fixed = steps[:count]
-        return Stages(partial(_transform, fixed), learner, joblib.hash(clone(fixed)))
-    if hasattr(learner, "describe"):
+        return Stages(partial(transform_through, fixed), learner, joblib.hash(clone(fixed)))
+    if isinstance(learner, DescribesImages):
         describe = partial(learner.describe, training=True)
         return Stages(describe, learner, joblib.hash(clone(learner)))
     return Stages(_keep, learner, "")
+
+
+def steps_of(method: Any) -> list[Any]:
+    """Return the steps of a pipeline, or a lone estimator as the one step."""
+    return [step for _, step in method.steps] if isinstance(method, Pipeline) else [method]
+
+
+def fit_learner(learner: Any, rows: Array, labels: Array, groups: Array) -> None:
+    """Fit ``learner``, and tell it the ``groups`` if it holds samples out to calibrate itself."""
+    options = {}
+    if isinstance(steps_of(learner)[-1], DescribesImages):
+        prefix = f"{learner.steps[-1][0]}__" if isinstance(learner, Pipeline) else ""
+        options[f"{prefix}groups"] = groups
+    learner.fit(rows, labels, **options)
 
 
 class Descriptions:
@@ -70,8 +85,7 @@ class Descriptions:
         return parts[0]
 
 
-def _transform(steps: list[Any], images: list[Array]) -> Array:
-    data: Any = images
+def transform_through(steps: list[Any], data: Any) -> Any:
     for step in steps:
         data = step.transform(data)
     return data

@@ -24,7 +24,7 @@ from texgeo.images.lazy import is_lazy, outline
 from texgeo.images.transformer import ImageTransformer
 
 
-class _PairTransformer(ImageTransformer):
+class QuantizingTransformer(ImageTransformer):
     levels: int
     offsets: ArrayLike
     value_range: ValueRange
@@ -65,7 +65,7 @@ class _PairTransformer(ImageTransformer):
         return ["_".join(map(str, offset)) for offset in steps.tolist()]
 
 
-class Cooccurrence(_PairTransformer):
+class Cooccurrence(QuantizingTransformer):
     """Turns images into co-occurrence frequencies of shape ``(len(offsets), levels, levels)``.
 
     Parameters
@@ -115,7 +115,7 @@ class Cooccurrence(_PairTransformer):
         return np.array(names, dtype=object)
 
 
-class HaralickFeatures(_PairTransformer):
+class HaralickFeatures(QuantizingTransformer):
     """Turns images into the features of their symmetric co-occurrence matrices.
 
     Parameters

@@ -12,11 +12,7 @@ def cut_tiles(image: Array, size: int) -> dict[tuple[int, int], Array]:
     The tiles are views. What remains at the bottom and the right is dropped.
     """
     height, width = image.shape[:2]
-    if not 1 <= size <= min(height, width):
-        raise ValueError(
-            f"an image of {height}×{width} has no tile of {size}; "
-            f"choose a size from 1 to {min(height, width)}"
-        )
+    check_tile(image.shape, size)
     if image.ndim == 3 and known_roles(image) is None:  # a tile must not decide for itself
         image = with_roles(image, band_roles(image))
     return {
@@ -24,6 +20,14 @@ def cut_tiles(image: Array, size: int) -> dict[tuple[int, int], Array]:
         for row in range(0, height - size + 1, size)
         for column in range(0, width - size + 1, size)
     }
+
+
+def check_tile(shape: tuple[int, ...], size: int) -> None:
+    if not 1 <= size <= min(shape[:2]):
+        raise ValueError(
+            f"an image of {shape[0]}×{shape[1]} has no tile of {size}; "
+            f"choose a size from 1 to {min(shape[:2])}"
+        )
 
 
 def apply_gain(image: Array, gain: float) -> Array:

@@ -4,7 +4,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from texgeo.images.batches import Batch, Images, as_batch, as_image
+import numpy as np
+
+from texgeo.images.batches import Array, Batch, Images, as_batch, as_image
 from texgeo.images.errors import ImageError
 
 T = TypeVar("T")
@@ -13,14 +15,19 @@ _CHUNK_BYTES = 2**24
 _CHUNK_IMAGES = 512
 
 
-def chunks(items: Iterable[T], image: Callable[[T], Any]) -> Iterator[list[T]]:
+def chunks(
+    items: Iterable[T],
+    image: Callable[[T], Any],
+    most_bytes: int = _CHUNK_BYTES,
+    most_images: int = _CHUNK_IMAGES,
+) -> Iterator[list[T]]:
     """Gather ``items`` into lists whose images are enough for all threads, yet bounded."""
     chunk: list[T] = []
     size = 0
     for item in items:
         chunk.append(item)
         size += getattr(image(item), "nbytes", 0)
-        if size >= _CHUNK_BYTES or len(chunk) == _CHUNK_IMAGES:
+        if size >= most_bytes or len(chunk) == most_images:
             yield chunk
             chunk, size = [], 0
     if chunk:
@@ -48,6 +55,16 @@ def one_by_one(
         for i in range(len(stack)):
             own = valid if valid is None or valid.ndim == stack.ndim - 2 else valid[i]
             yield Batch([stack[i : i + 1]], [own], batch.volumes, batch.single)
+
+
+def as_masked_array(image: Batch) -> Array:
+    """Return a batch of one as ``(h, w, channels)``, masked if it has a mask."""
+    pixels, valid = image.stacks[0][0], image.masks[0]
+    if valid is None:
+        return pixels
+    return np.ma.masked_array(
+        pixels, np.broadcast_to(~valid.reshape(*image.shape, 1), pixels.shape)
+    )
 
 
 def joined(batches: Sequence[Batch]) -> Batch:

@@ -1,20 +1,35 @@
-"""Labels files."""
+"""Labels files, whole or tile by tile."""
 
 from collections.abc import Iterable, Iterator
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from sklearn.base import is_classifier
 from sklearn.utils.validation import check_is_fitted
 
+from texgeo.evaluation.stages import steps_of, transform_through
 from texgeo.images.batches import Array
 from texgeo.images.transformer import ImageTransformer
 from texgeo.io.atomic import PathLike
 from texgeo.io.datasets import find_images
-from texgeo.io.streaming import OnError, Sample, apply, read_samples
+from texgeo.io.models import reading_of
+from texgeo.io.rasters import open_raster
+from texgeo.io.read_ahead import Opener
+from texgeo.io.samples import Place, Tiling
+from texgeo.io.streaming import OnError, map_samples
 from texgeo.io.tables import Row
+from texgeo.learning.capabilities import Calibrates, DescribesImages, ScoresNovelty
 from texgeo.runtime.progress import Progress, silent
-from texgeo.workflows.ranges import check_scale, first_step
+from texgeo.workflows.ranges import check_scale
+
+
+class Prediction(NamedTuple):
+    """What a model says of one sample. A score that the model lacks is None."""
+
+    label: Any
+    probability: float | None
+    novelty: float | None
+    probabilities: Array | None
 
 
 def predict_files(
@@ -22,48 +37,117 @@ def predict_files(
     sources: PathLike | Iterable[PathLike],
     *,
     tile: int | None = None,
+    overlap: int = 0,
+    blank: float | None = None,
+    band: Any = None,
+    nodata: float | None = None,
+    all_probabilities: bool = False,
     on_error: OnError = None,
     progress: Progress = silent,
 ) -> Iterator[Row]:
-    """Yield the ``path``, ``label``, ``probability`` and ``novelty`` of each image, or tile.
+    """Label image files, or their tiles. With tiles, a scene or slide of any size is streamed.
 
-    The last two are None where the model has no such score. A file that cannot be used raises its
-    error, or is passed over after ``on_error`` is called with it.
+    Parameters
+    ----------
+    model : estimator
+        A fitted classifier or pipeline of images. One from `train` brings its ``tile``, ``band``
+        and ``nodata``; another tile or band is an error.
+    sources : path or paths
+        Files, or folders to search at any depth.
+    tile : int, optional
+        The side of the tiles. The last of each row and column ends at the image's edge.
+    overlap : int
+        The pixels that neighbouring tiles share.
+    blank : float, optional
+        Skip tiles whose grey values have at most this standard deviation. Those of one value, and
+        those of which at most a tenth is valid, are always skipped.
+    band, nodata : optional
+        As in `read_image`.
+    all_probabilities : bool
+        Add ``probability_NAME`` for each class.
+    on_error : callable, optional
+        Gets the error of each file that cannot be used, and the others are finished. By default
+        the error is raised.
+    progress : callable, optional
+        Wraps the files, as ``rich.progress.track`` does.
+
+    Yields
+    ------
+    dict
+        The ``path``, a tile's top ``row`` and left ``column``, and the ``label``, its
+        ``probability`` and the ``novelty``. The last two are None if the model has no such score.
+
+    Examples
+    --------
+    >>> import texgeo
+    >>> texgeo.write_example_data("example")
+    >>> model = texgeo.train("example/photos", "ggd")
+    >>> [row["label"] for row in texgeo.predict_files(model, "example/new")][::2]
+    ['brick', 'grass', 'gravel']
     """
-    first = first_step(model)
-    if not is_classifier(model) or not (
-        isinstance(first, ImageTransformer) or hasattr(first, "describe")
+    opener, tiling = prepare(model, tile, overlap, blank, band, nodata)
+    names = probability_columns(model) if all_probabilities else []
+    function = partial(predict, model)
+    for place, prediction in map_samples(
+        function, find_images(sources), opener, tiling, progress, on_error
+    ):
+        yield as_row(place, prediction, tiling is not None, names)
+
+
+def prepare(
+    model: Any, tile: int | None, overlap: int, blank: float | None, band: Any, nodata: float | None
+) -> tuple[Opener, Tiling | None]:
+    """Check that ``model`` labels images, and return how to open and cut files for it."""
+    if not is_classifier(model) or not isinstance(
+        steps_of(model)[0], ImageTransformer | DescribesImages
     ):
         raise ValueError(
             f"the model is a {type(model).__name__}, which does not label whole images; "
             "use one from `texgeo train`"
         )
     check_is_fitted(model)
-    for chunk in read_samples(find_images(sources), tile, progress, on_error):
-        for samples, columns in apply(partial(_predict, model), chunk, on_error):
-            for sample, label, probability, novelty in zip(samples, *columns, strict=True):
-                scores = {"label": label, "probability": probability, "novelty": novelty}
-                yield _place(sample, tile) | scores
+    band, tile, nodata = reading_of(model, band=band, tile=tile, nodata=nodata)
+    if tile is None and (overlap or blank is not None):
+        raise ValueError("overlap and blank are for tiles; give a tile's side too (--tile)")
+    tiling = None if tile is None else Tiling(tile, overlap, cover_edges=True, blank=blank or 0)
+    return partial(open_raster, band=band, nodata=nodata), tiling
 
 
-def _place(sample: Sample, tile: int | None) -> Row:
-    place: Row = {"path": str(sample.path)}
-    return place if tile is None else place | {"row": sample.row, "column": sample.column}
-
-
-def _predict(model: Any, images: list[Array]) -> tuple[list[Any], ...]:
+def predict(model: Any, images: list[Array]) -> Iterable[Prediction]:
+    """Describe the images once, for the label and all of its scores."""
     check_scale(model, images)
-    rows: Any = images
-    if hasattr(model, "steps"):
-        for _, step in model.steps[:-1]:
-            rows = step.transform(rows)
-        model = model[-1]
-    if hasattr(model, "describe"):
-        rows = model.describe(rows)
+    *transformers, classifier = steps_of(model)
+    rows = transform_through(transformers, images)
     missing = [None] * len(images)
-    novelty = model.novelty(rows).tolist() if hasattr(model, "novelty") else missing
-    if not hasattr(model, "predict_proba"):
-        return model.predict(rows).tolist(), missing, novelty
-    probabilities = model.predict_proba(rows)
-    labels = model.classes_[probabilities.argmax(axis=1)]
-    return labels.tolist(), probabilities.max(axis=1).tolist(), novelty
+    novelty: list[Any] = missing
+    if isinstance(classifier, ScoresNovelty):
+        labels, probabilities, novelties = classifier.classify(rows)
+        novelty = novelties.tolist()
+    elif method := _probability_method(classifier):
+        probabilities = method(rows)
+        labels = classifier.classes_[probabilities.argmax(axis=1)]
+    else:
+        return map(Prediction, classifier.predict(rows).tolist(), missing, missing, missing)
+    best = probabilities.max(axis=1).tolist()
+    return map(Prediction, labels.tolist(), best, novelty, probabilities)
+
+
+def probability_columns(model: Any) -> list[str]:
+    if not _probability_method(steps_of(model)[-1]):
+        raise ValueError("this model gives no probabilities; train with the method texture")
+    return [f"probability_{name}" for name in model.classes_]
+
+
+def as_row(place: Place, prediction: Prediction, tiled: bool, names: list[str]) -> Row:
+    row = place.columns(tiled)
+    row["label"], row["probability"], row["novelty"], probabilities = prediction
+    if names and probabilities is not None:
+        row.update(zip(names, probabilities.tolist(), strict=True))
+    return row
+
+
+def _probability_method(classifier: Any) -> Any:
+    if isinstance(classifier, Calibrates):
+        return classifier.calibrated_proba
+    # The last step may be from scikit-learn, whose classifiers declare this in no other way.
+    return getattr(classifier, "predict_proba", None)

@@ -1,23 +1,31 @@
 """Care for the descriptors whose grey levels depend on one range of values for all files."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
+from sklearn.base import clone
 
 from texgeo import _core
+from texgeo.evaluation.stages import steps_of
+from texgeo.greylevel.transformers import QuantizingTransformer
 from texgeo.images.batches import Array, as_batch
-from texgeo.io.streaming import Sample, apply, read_samples
-from texgeo.runtime.progress import Progress
+from texgeo.io.samples import Sample
+from texgeo.io.streaming import apply
 
 # Depths differ by a factor of 255 or more, which no change of lighting comes near.
 _OTHER_SCALE = 64
 MAX_HELD_BYTES = 2**30
 
 
-def first_step(method: Any) -> Any:
-    return method.steps[0][1] if hasattr(method, "steps") else method
+def quantizer_of(method: Any) -> QuantizingTransformer | None:
+    """Return the first step of ``method``, if that divides a range of values into grey levels."""
+    step = steps_of(method)[0]
+    return step if isinstance(step, QuantizingTransformer) else None
+
+
+def _ranges(methods: Iterable[Any]) -> list[Any]:
+    return [step.value_range for step in map(quantizer_of, methods) if step is not None]
 
 
 def value_range(images: list[Array]) -> tuple[float, float]:
@@ -29,7 +37,7 @@ def check_one_depth(
     chunks: Iterable[list[Sample]], methods: Iterable[Any]
 ) -> Iterator[list[Sample]]:
     """Pass ``chunks`` on, refusing mixed pixel types if a method shares a range among images."""
-    shared = any(getattr(first_step(m), "value_range", "image") != "image" for m in methods)
+    shared = any(not isinstance(given, str) for given in _ranges(methods))
     first = None
     for chunk in chunks:
         for sample in chunk if shared else ():
@@ -46,7 +54,7 @@ def limit_held_pixels(
     chunks: Iterable[list[Sample]], methods: Iterable[Any]
 ) -> Iterator[list[Sample]]:
     """Pass ``chunks`` on, up to a limit if a method needs the pixels again for each split."""
-    holds = any(getattr(first_step(m), "value_range", "image") is None for m in methods)
+    holds = any(given is None for given in _ranges(methods))
     held = 0
     for chunk in chunks:
         held += sum(sample.pixels.nbytes for sample in chunk) if holds else 0
@@ -59,25 +67,26 @@ def limit_held_pixels(
         yield chunk
 
 
-def fix_range(method: Any, paths: Sequence[Path], progress: Progress) -> None:
+def fix_range(method: Any, chunks: Iterable[list[Sample]]) -> None:
     """If ``method`` leaves its range open, learn and set it, so that files can be streamed."""
-    step = first_step(method)
-    if getattr(step, "value_range", "image") is not None:
+    step = quantizer_of(method)
+    if step is None or step.value_range is not None:
         return
     extremes = [
         np.array([[low, high]])
-        for chunk in check_one_depth(read_samples(paths, None, progress), [method])
+        for chunk in check_one_depth(chunks, [method])
         for _, (low, high) in apply(value_range, chunk)
         if low <= high
     ]
-    step.set_params(value_range=vars(step.fit(extremes)).pop("value_range_"))
+    step.set_params(value_range=clone(step).fit(extremes).value_range_)
 
 
 def check_scale(model: Any, images: list[Array]) -> None:
     """Refuse images of another depth than the one that ``model`` has a range for."""
-    step = first_step(model)
-    known = getattr(step, "value_range_", getattr(step, "value_range", None))
-    if known is None or isinstance(known, str):
+    if (step := quantizer_of(model)) is None:
+        return
+    known = step.value_range_ if step.value_range is None else step.value_range
+    if isinstance(known, str):
         return
     for image in images:
         low, high = value_range([image])

@@ -2,8 +2,10 @@
 
 import base64
 from collections.abc import Callable, Iterable, Iterator
-from functools import lru_cache, partial
+from functools import partial
 from importlib import resources
+from itertools import groupby
+from operator import attrgetter
 from typing import Any
 
 import jinja2
@@ -17,7 +19,8 @@ from texgeo.images.batches import Array
 from texgeo.images.patches import apply_gain
 from texgeo.images.streams import chunks
 from texgeo.io.atomic import PathLike, atomic_output, check_output
-from texgeo.io.images import read_image
+from texgeo.io.rasters import open_raster
+from texgeo.io.samples import read_sample
 from texgeo.runtime.config import __version__
 from texgeo.wavelets.transformers import WaveletSIRV
 from texgeo.workflows.evaluate import Evaluation
@@ -28,7 +31,23 @@ _SPREAD_SAMPLES = 30
 
 
 def write_report(evaluation: Evaluation, path: PathLike) -> None:
-    """Write learning curves, confusion, scores by class, mistakes and the classes' spread."""
+    """Write learning curves, confusion, scores by class, mistakes and the classes' spread.
+
+    Parameters
+    ----------
+    evaluation : Evaluation
+        Its files are read again, for the pictures.
+    path : path
+        An ``.html`` file, which needs no other file and runs no script.
+
+    Examples
+    --------
+    >>> import pathlib, texgeo
+    >>> texgeo.write_example_data("example")
+    >>> texgeo.write_report(texgeo.evaluate("example/photos", "ggd", runs=1), "report.html")
+    >>> "3 classes, 42 files" in pathlib.Path("report.html").read_text(encoding="utf-8")
+    True
+    """
     files = {origin.path for origin in evaluation.origins}
     check_output(path, files, REPORT_SUFFIXES)
     first = next(iter(evaluation.curves.values()))
@@ -68,10 +87,11 @@ def _figure(plot: Callable[[Any], object], size: tuple[float, float]) -> str:
 
 
 def _reread(evaluation: Evaluation, samples: Iterable[int]) -> Iterator[Array]:
-    read = lru_cache(maxsize=1)(read_image)
-    for path, row, column, gain in (evaluation.origins[sample] for sample in samples):
-        image, tile = read(path), evaluation.tile
-        yield apply_gain(image[row : row + tile, column : column + tile] if tile else image, gain)
+    origins = (evaluation.origins[sample] for sample in samples)
+    for path, own in groupby(origins, attrgetter("path")):
+        with open_raster(path, evaluation.band, nodata=evaluation.nodata) as raster:
+            for _, row, column, gain in own:
+                yield apply_gain(read_sample(raster, row, column, evaluation.tile), gain)
 
 
 def _spread(evaluation: Evaluation, curve: LearningCurve) -> str:
@@ -84,7 +104,7 @@ def _spread(evaluation: Evaluation, curve: LearningCurve) -> str:
 
 
 def _class_scores(curve: LearningCurve) -> list[dict[str, Any]]:
-    """Return a row a class, the least well recognised first."""
+    """Return a row a class, the least well recognised first. Untested ones have none."""
     counts = curve.confusion
     right = np.diag(counts)
     wrong = counts - np.diag(right)
@@ -99,7 +119,8 @@ def _class_scores(curve: LearningCurve) -> list[dict[str, Any]]:
             "f1": 2 * right[code] / (actual[code] + predicted[code]),
             "taken_for": curve.classes[wrong[code].argmax()] if wrong[code].any() else "",
         }
-        for code in np.argsort(right / actual, kind="stable")
+        for code in np.argsort(right / np.maximum(actual, 1), kind="stable")
+        if actual[code]
     ]
 
 

@@ -1,0 +1,1 @@
+"""Neighbours and clusters among the vectors of images."""

@@ -1,0 +1,104 @@
+"""--band and --nodata, and the range of grey levels, in the commands for whole files."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+import tifffile
+from PIL import Image
+
+import texgeo
+
+
+def table(shell, line):
+    return json.loads(shell(line, "--format", "json").out)
+
+
+def without(rows, *names):
+    return [{key: value for key, value in row.items() if key not in names} for row in rows]
+
+
+@pytest.fixture
+def channels(here, rng):
+    """Each photograph as the channel "stain" of a TIFF, after one of noise."""
+    for path in Path().glob("[pn]*/**/*.png"):
+        stain = texgeo.read_image(path)
+        layers = [rng.integers(256, size=stain.shape, dtype=np.uint8), stain]
+        (target := "ome" / path.with_suffix(".tif")).parent.mkdir(parents=True, exist_ok=True)
+        metadata = {"axes": "CYX", "Channel": {"Name": ["noise", "stain"]}}
+        tifffile.imwrite(target, np.array(layers), ome=True, metadata=metadata)
+
+
+def test_a_model_remembers_its_band(shell, channels):
+    shell("train photos -m ggd -o plain.texgeo")
+    shell("train ome/photos -m ggd --band stain -o m.texgeo")
+    expected = without(table(shell, "predict plain.texgeo new"), "path")
+    assert without(table(shell, "predict m.texgeo ome/new"), "path") == expected
+    assert "trained with band 'stain'" in shell("predict m.texgeo ome/new --band 1", code=1).err
+    shell("train ome/photos -m ggd --band 2 --band 1 -o m.texgeo")
+    assert texgeo.load("m.texgeo").reading_.band == (2, 1)
+
+
+def test_evaluate_reads_the_band(shell, channels):
+    line = "evaluate -m ggd --runs 2"
+    assert shell(line, "ome/photos", "--band", 2).out == shell(line, "photos").out
+
+
+def test_features_give_rows_for_each_band(shell, channels):
+    rows = table(shell, "features ome/new --band 1 --band stain")
+    assert [row["band"] for row in rows] == [1] * 6 + ["stain"] * 6
+    plain = table(shell, "features new")
+    assert without(rows[6:], "path", "band") == without(plain, "path", "band")
+
+
+@pytest.mark.parametrize("command", ["features", "predict m.texgeo"])
+def test_missing_pixels(shell, command):
+    shell("train photos -m ggd -o m.texgeo")
+    pixels = texgeo.read_image("new/grass-14.png").astype(np.float32)
+    pixels[:40] = -9999
+    np.save("filled.npy", pixels)
+    np.save("holes.npy", np.where(pixels < 0, np.nan, pixels))
+    np.save("void.npy", np.full((64, 64), -9999, np.float32))
+    Image.new("LA", (64, 64)).save("clear.png")
+    outcome = shell(command, "filled.npy", "void.npy", "clear.png", "--nodata", -9999, code=3)
+    assert without(outcome.rows, "path") == without(shell(command, "holes.npy").rows, "path")
+    assert "void.npy: it has no valid pixel" in outcome.err
+    assert "clear.png: it has no valid pixel" in outcome.err
+
+
+def test_training_passes_over_tiles_without_data(shell):
+    for path in Path("photos").glob("*/*"):
+        pixels = np.maximum(texgeo.read_image(path), 1)[:64, :64]
+        (target := "framed" / path).parent.mkdir(parents=True, exist_ok=True)
+        texgeo.write_image(target, np.pad(pixels, (0, 64)))
+        texgeo.write_image(path, pixels)
+    line = "evaluate -m ggd --tile 64 --runs 2 --nodata 0"
+    assert shell(line, "framed/photos").out == shell(line, "photos").out
+
+
+@pytest.mark.parametrize(("dtype", "gain"), [(np.uint8, 1), (np.uint16, 16), (np.float32, 1e-3)])
+def test_all_rows_share_one_range(shell, dtype, gain):
+    grass = texgeo.read_image("new/grass-14.png")
+    images = [(grass // divisor * float(gain)).astype(dtype) for divisor in (4, 1)]
+    span = [0, 255] if gain == 1 else [float(images[0].min()), float(images[1].max())]
+    if gain > 1:
+        images[0][5, 5] = 65535
+    for name, image in zip(["faint.npy", "strong.npy"], images, strict=True):
+        np.save(name, image)
+    rows = table(shell, "features faint.npy strong.npy --levels 16")
+    assert [[row["range_low"], row["range_high"], row["levels"]] for row in rows] == [
+        [*span, 16]
+    ] * 2
+    expected = texgeo.HaralickFeatures(16, value_range=tuple(span)).transform(images)[:, 1]
+    assert [row["contrast"] for row in rows] == expected.tolist()
+    assert rows[1]["contrast"] > 4 * rows[0]["contrast"]
+
+
+def test_depths_share_levels_only_on_request(shell):
+    texgeo.write_image("deep.png", texgeo.read_image("new/grass-14.png") * np.uint16(257))
+    line = "features new/grass-14.png deep.png"
+    assert "deep.png: files of 8 bits and of other depths" in shell(line, code=3).err
+    plain, deep = without(table(shell, f"{line} --set value_range=image"), "path")
+    assert plain == deep and plain["range_low"] is None
+    assert table(shell, f"{line} --range 0 65535")[0]["contrast"] == 0
