@@ -1,21 +1,13 @@
 #include "kernels/learning/products.hpp"
 
 #include "kernels/simd_math.hpp"
+#include "kernels/simd_tails.hpp"
 
 namespace texgeo::TEXGEO_ISA {
 namespace {
 
 using V = Vec<float>;
 constexpr Index width = lanes<float>;
-
-inline V load_some(const float* from, Index count) {
-  return count >= width ? load(from) : load_part(from, count, 0.F);
-}
-
-inline void store_some(float* to, V value, Index count) {
-  if (count >= width) return store(to, value);
-  for (int lane = 0; lane < count; ++lane) to[lane] = value[lane];
-}
 
 // Rows × Vectors sums stay in registers. Distances are sums of squared differences: the usual
 // expansion into products would cancel for close points.
