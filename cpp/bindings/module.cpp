@@ -3,6 +3,7 @@
 namespace texgeo::bindings {
 
 void bind_greylevel(pybind11::module_& module);
+void bind_defects(pybind11::module_& module);
 void bind_descriptors(pybind11::module_& module);
 void bind_geometry(pybind11::module_& module);
 void bind_images(pybind11::module_& module);
@@ -19,6 +20,7 @@ PYBIND11_MODULE(_core, module) {
   bind_geometry(module);
   bind_greylevel(module);
   bind_descriptors(module);
+  bind_defects(module);
   bind_learning(module);
   bind_segmenter(module);
 }

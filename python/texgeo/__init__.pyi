@@ -1,5 +1,6 @@
 from .descriptors.patterns import LocalBinaryPatterns as LocalBinaryPatterns
 from .estimators.classifier.classifier import TextureClassifier as TextureClassifier
+from .estimators.defects.detector import DefectDetector as DefectDetector
 from .estimators.segmenter.segmenter import TextureSegmenter as TextureSegmenter
 from .evaluation.curves import LearningCurve as LearningCurve
 from .evaluation.curves import learning_curves as learning_curves

@@ -1,0 +1,36 @@
+// The loops of the anomaly map.
+#pragma once
+
+#include "runtime/isa.hpp"
+#include "texgeo/image.hpp"
+
+namespace texgeo {
+
+/// The most values in a vector of NearestJob.
+inline constexpr Index max_depth = 32;
+
+struct NearestJob {
+  /// `depth` planes of `count` values, `step` apart.
+  const float* vectors;
+  Index depth, count, step;
+  /// depth, and depth × depth.
+  const float *mean, *whitening;
+  /// prototype_count × depth, and minus half the squared length of each.
+  const float *prototypes, *offsets;
+  Index prototype_count;
+  float* distances;
+};
+
+struct SurfaceKernels {
+  /// Replaces each value by log(value / light + floor). NaN stays.
+  void (*relative_log)(float* values, const float* light, Index count, float floor);
+  /// Writes the greatest and the least of each 4×4 cell, by rows. `cols` is a multiple of 16.
+  void (*cell_extremes)(const float* values, Index stride, Index rows, Index cols, float* greatest,
+                        float* least);
+  /// Writes min over prototypes p of ‖whitening · (x − mean) − p‖, or NaN if x holds one.
+  void (*nearest)(const NearestJob&);
+};
+
+TEXGEO_KERNELS(SurfaceKernels, surface)
+
+}  // namespace texgeo

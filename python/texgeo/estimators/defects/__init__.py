@@ -1,0 +1,1 @@
+"""Finds defects, from good samples alone."""

@@ -1,0 +1,205 @@
+"""Learns what good cells look like in one feature, and how far from that they stray."""
+
+from typing import Annotated, Literal, NamedTuple, TypeAlias
+
+import numpy as np
+from scipy.cluster.vq import vq
+from sklearn.cluster import kmeans_plusplus
+
+from texgeo import _core
+from texgeo.images.batches import Array
+from texgeo.runtime.state import Axes
+
+Feature: TypeAlias = Literal[
+    "fine_texture",
+    "medium_texture",
+    "coarse_texture",
+    "weave",
+    "thin_lines",
+    "wide_lines",
+    "spots",
+    "tone",
+    "colour",
+]
+
+
+class Comparison(NamedTuple):
+    """How the vectors of one feature are compared with good ones."""
+
+    feature: Feature
+    prototypes: int
+    """For each fold."""
+    shrinkage: float
+    """Of the correlations toward 0. At 1 each value is only standardised."""
+
+
+# Fine texture counts twice: whitening finds faint faults in a regular surface, but also magnifies
+# the harmless variety of an irregular one.
+COMPARISONS = (
+    Comparison("fine_texture", 32, 1),
+    Comparison("fine_texture", 32, 0.05),
+    Comparison("medium_texture", 32, 1),
+    Comparison("coarse_texture", 32, 1),
+    Comparison("weave", 32, 0.05),
+    Comparison("thin_lines", 32, 1),
+    Comparison("wide_lines", 32, 1),
+    Comparison("spots", 8, 1),
+    Comparison("tone", 2, 1),
+    Comparison("colour", 8, 0.05),
+)
+
+ZONES = _core.EDGE_ZONES * _core.GAP_ZONES
+
+# Features are shares of the light. Smaller deviations than these are rounding, or what remains of
+# uneven light in the tone and in the slope over a pixel, even if no good image showed any.
+_LEAST_DEVIATION = 3e-3
+_LEAST_TONE_DEVIATION = 0.04
+_LEAST_WEAVE_DEVIATION = 0.05
+_LEAST_SLOPE_DEVIATION = 1.5e-3
+_PIXEL_SIDES = {"fine_texture": 1, "medium_texture": 2, "coarse_texture": 4}
+# In deviations. A few prototypes cover a short vector so closely that its tail would dominate.
+_LEAST_SPREAD = 1.0
+# The score of a typical cell. Those that are more typical still can then score less.
+_TYPICAL_SCORE = 0.5
+
+_RARE_BY_EDGES, _RARE_BY_GAPS = 0.995, 0.999
+_LEAST_CELLS_IN_ZONE = 50
+# Corners are mirrored twice, and too few to show how far they stray.
+_CORNER_FACTOR = 1.25
+_CLUSTERED_CELLS = 3000
+# Edges often show the belt or the holder, whose contrast would swamp that of the surface.
+_FIRST_INNER_ZONE = 4
+
+
+class CellSample(NamedTuple):
+    """Some cells of the good images."""
+
+    vectors: Array
+    """``(cells, depth)``."""
+    zones: Array
+    folds: Array
+
+    @property
+    def edge_zones(self) -> Array:
+        return self.zones % _core.EDGE_ZONES
+
+    @property
+    def gap_zones(self) -> Array:
+        return self.zones // _core.EDGE_ZONES
+
+
+class CellModel(NamedTuple):
+    """The fields of ``texgeo::CellModel``, and the fold that each prototype came from."""
+
+    feature: Feature
+    mean: Annotated[Array, Axes("depth", kinds="f")]
+    whitening: Annotated[Array, Axes("depth", "depth", kinds="f")]
+    prototypes: Annotated[Array, Axes("prototypes", "depth", kinds="f")]
+    folds: Annotated[Array, Axes("prototypes", kinds="iu")]
+    centres: Annotated[Array, Axes(ZONES, kinds="f")]
+    spreads: Annotated[Array, Axes(ZONES, kinds="f")]
+
+    def without(self, fold: int) -> "CellModel":
+        """Return the model less the prototypes of one fold, unless no others are there."""
+        keep = self.folds != fold
+        if not keep.any():
+            return self
+        return self._replace(prototypes=self.prototypes[keep], folds=self.folds[keep])
+
+
+def learn_cell_model(comparison: Comparison, sample: CellSample, masked: CellSample) -> CellModel:
+    """Cluster the cells of each fold, then scale the distances of cells to the other folds.
+
+    ``masked`` comes from the same images with gaps cut into them, and shows what those do.
+    """
+    mean, whitening = _whitening(comparison, sample)
+    clusters = {
+        int(fold): _cluster(
+            _thinned(sample.vectors[sample.folds == fold]) - mean, whitening, comparison.prototypes
+        )
+        for fold in np.unique(sample.folds)
+    }
+    prototypes = np.concatenate([*clusters.values()])
+    folds = np.repeat([*clusters], [len(each) for each in clusters.values()])
+    model = CellModel(
+        comparison.feature, mean, whitening, prototypes, folds, np.zeros(ZONES), np.ones(ZONES)
+    )
+    median, by_edges = _limits_by_edges(_held_out_distances(model, sample), sample)
+    by_gaps = _limits_by_gaps(_held_out_distances(model, masked), masked)
+    spreads = np.maximum(np.maximum.outer(by_gaps, by_edges).ravel() - median, _LEAST_SPREAD)
+    # Colour adds nothing where it is as usual, so grey stored as RGB maps as grey does.
+    typical = 0 if comparison.feature == "colour" else _TYPICAL_SCORE
+    return model._replace(centres=median - typical * spreads, spreads=spreads)
+
+
+def _least_deviations(feature: Feature, depth: int) -> Array:
+    least = np.full(depth, _LEAST_WEAVE_DEVIATION if feature == "weave" else _LEAST_DEVIATION)
+    if feature in _PIXEL_SIDES:
+        # Each of 3 scales starts with 4 slopes, which span 2, 2 and 4 pixels of its resolution.
+        spans = _PIXEL_SIDES[feature] * np.array([[2], [2], [4]])
+        least[:-1].reshape(3, -1)[:, :4] = _LEAST_SLOPE_DEVIATION * spans
+    if feature in (*_PIXEL_SIDES, "tone"):
+        least[-1] = _LEAST_TONE_DEVIATION
+    return least
+
+
+def _whitening(comparison: Comparison, sample: CellSample) -> tuple[Array, Array]:
+    inner = sample.vectors[sample.edge_zones >= _FIRST_INNER_ZONE]
+    vectors = _thinned(inner if 5 * len(inner) > len(sample.vectors) else sample.vectors, 4)
+    mean = vectors.mean(axis=0, dtype=float)
+    centred = vectors - mean
+    covariance = centred.T @ centred / len(centred)
+    least = _least_deviations(comparison.feature, len(mean))
+    variances = np.maximum(covariance.diagonal(), least**2)
+    shrunk = (1 - comparison.shrinkage) * covariance
+    np.fill_diagonal(shrunk, variances)
+    whitening = np.linalg.inv(np.linalg.cholesky(shrunk))
+    return mean.astype(np.float32), whitening.astype(np.float32)
+
+
+def _thinned(vectors: Array, multiple: int = 1) -> Array:
+    order = np.random.default_rng(0).permutation(len(vectors))
+    return vectors[order[: multiple * _CLUSTERED_CELLS]]
+
+
+def _cluster(centred: Array, whitening: Array, count: int) -> Array:
+    """Return k-means centres, seeded as in k-means++ so that rare kinds of cell get their own."""
+    vectors = _core.multiply(centred, whitening.T)
+    seeds, _ = kmeans_plusplus(vectors, min(count, len(vectors)), n_local_trials=1, random_state=0)
+    for _ in range(3):
+        nearest = vq(vectors, seeds, check_finite=False)[0]
+        members = nearest == np.unique(nearest)[:, None]
+        seeds = _core.multiply(members / members.sum(axis=1, keepdims=True), vectors)
+    return seeds
+
+
+def _held_out_distances(model: CellModel, sample: CellSample) -> Array:
+    distances = np.empty(len(sample.vectors))
+    for fold in np.unique(sample.folds):
+        own = sample.folds == fold
+        distances[own] = _core.nearest_distances(sample.vectors[own].T, model.without(fold))
+    return distances
+
+
+def _limits_by_edges(distances: Array, sample: CellSample) -> tuple[float, Array]:
+    """Return the median distance far from the edges, and a rare one for each edge zone."""
+    median, rare = np.quantile(distances, [0.5, _RARE_BY_EDGES])
+    limits, zones = [], sample.edge_zones
+    for zone in range(_core.EDGE_ZONES):
+        own = distances[zones == zone]
+        if len(own) >= _LEAST_CELLS_IN_ZONE:  # otherwise the zone outside it stands in
+            median, rare = np.quantile(own, [0.5, _RARE_BY_EDGES])
+        limits.append(rare)
+    # No zone is stricter than one farther in.
+    limits[0] = max(limits[0], _CORNER_FACTOR * max(limits[1:]))
+    return median, np.maximum.accumulate(limits[::-1])[::-1]
+
+
+def _limits_by_gaps(distances: Array, masked: CellSample) -> Array:
+    """Return a rare distance for each gap zone, and 0 for cells far from any gap."""
+    inner = masked.edge_zones >= min(_FIRST_INNER_ZONE, np.quantile(masked.edge_zones, 0.5))
+    limits = np.zeros(_core.GAP_ZONES)
+    for zone in range(1, _core.GAP_ZONES):
+        if len(own := distances[inner & (masked.gap_zones == zone)]):
+            limits[zone] = np.quantile(own, _RARE_BY_GAPS)
+    return np.maximum.accumulate(limits)
