@@ -30,3 +30,8 @@ def example(tmp_path_factory):
     folder = tmp_path_factory.mktemp("example")
     texgeo.write_example_data(folder)
     return folder
+
+
+@pytest.fixture
+def in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)

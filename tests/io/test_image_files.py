@@ -178,3 +178,80 @@ def test_what_is_not_one_image_is_refused(tmp_path):
 def test_written_images_read_back(tmp_path, deep, suffix):
     write_image(tmp_path / f"a{suffix}", deep[..., 0])
     assert_array_equal(read_image(tmp_path / f"a{suffix}"), deep[..., 0], strict=True)
+
+
+def as_pillow_shows(path):
+    with Image.open(path) as picture:
+        mode = "RGBA" if picture.has_transparency_data else "RGB"
+        return np.array(ImageOps.exif_transpose(picture).convert(mode))
+
+
+@pytest.mark.parametrize("mode", ["1", "L", "LA", "P", "RGB", "RGBA", "CMYK"])
+@pytest.mark.parametrize(
+    "suffix", [".png", ".jpg", ".tif", ".bmp", ".gif", ".webp", ".ppm", ".jp2", ".avif"]
+)
+def test_whatever_pillow_writes_reads_as_it_shows_it(tmp_path, colour, suffix, mode):
+    opacity = np.where(colour[..., :1] > 60, 255, 0).astype(np.uint8)
+    picture = Image.fromarray(np.dstack([colour, opacity]) if "A" in mode else colour).convert(mode)
+    try:
+        picture.save(path := tmp_path / f"a{suffix}")
+    except (OSError, ValueError):
+        pytest.skip("the format has no such mode")
+    found = np.atleast_3d(read_image(path))
+    found = found * 255 if found.max() == 1 else found
+    found = found[..., [0, 0, 0, 1][: found.shape[2] + 2]] if found.shape[2] < 3 else found
+    assert_allclose(found, as_pillow_shows(path), atol=1)
+
+
+def test_a_bmp_without_an_alpha_mask_is_opaque(tmp_path, colour):
+    header = struct.pack("<2sI4xI3I2H24x", b"BM", 54 + 2400, 54, 40, 30, 20, 1, 32)
+    rows = np.dstack([colour[::-1, :, ::-1], 0 * colour[..., 0]])
+    (tmp_path / "a.bmp").write_bytes(header + rows.tobytes())
+    assert_array_equal(read_image(tmp_path / "a.bmp"), colour)
+
+
+@pytest.mark.parametrize("orientation", [2, 3, 6, 8])
+def test_avif_rotation(tmp_path, colour, orientation):
+    exif = Image.Exif()
+    exif[274] = orientation
+    Image.fromarray(colour).save(path := tmp_path / "a.avif", exif=exif, speed=10)
+    assert_array_equal(read_image(path), as_pillow_shows(path))
+
+
+def test_deep_avif_and_jpeg_keep_their_depth(tmp_path, deep):
+    values = deep[..., 0] >> 4
+    (tmp_path / "a.avif").write_bytes(
+        imagecodecs.avif_encode(values, 100, bitspersample=12, speed=10)
+    )
+    (tmp_path / "a.jpg").write_bytes(imagecodecs.jpeg8_encode(values, 100, bitspersample=12))
+    for path in tmp_path.iterdir():
+        assert_allclose(read_image(path), values, atol=2)
+
+
+def test_premultiplied_alpha(tmp_path, deep, colour):
+    alpha = deep[..., :1].astype(np.uint8)
+    stored = np.dstack([colour * (alpha / 255), alpha]).astype(np.uint8)
+    tifffile.imwrite(path := tmp_path / "a.tif", stored, extrasamples=["assocalpha"])
+    assert_array_equal(read_image(path), as_pillow_shows(path))
+
+
+@pytest.mark.parametrize("text", [b"P2\n# note\n2 1\n1000\n7 999\n", b"P5 2 1 1000 \0\7\3\xe7"])
+def test_netpbm_values_are_not_rescaled(tmp_path, text):
+    (tmp_path / "a.pgm").write_bytes(text)
+    assert read_image(tmp_path / "a.pgm").tolist() == [[7, 999]]
+
+
+def test_a_sound_file_is_not_called_damaged(tmp_path, colour, monkeypatch):
+    Image.fromarray(colour).save(tmp_path / "a.png", "TGA")
+    tifffile.imwrite(tmp_path / "b.tif", colour, photometric="cielab")
+    tifffile.imwrite(tmp_path / "c.tif", colour)
+    with tifffile.TiffFile(tmp_path / "c.tif", mode="r+") as tiff:
+        tiff.pages.first.tags["Compression"].overwrite(34661)
+    for path in tmp_path.iterdir():
+        with pytest.raises(ValueError, match=f"{path.name}: .*texgeo") as caught:
+            read_image(path)
+        assert not re.search("damaged|remove", str(caught.value).replace(str(path), ""))
+    Image.fromarray(colour).save(tmp_path / "a.png")
+    monkeypatch.setattr(imagecodecs, "png_decode", lambda content: np.empty(2**60, np.uint8))
+    with pytest.raises(MemoryError, match=r"a\.png: there is not enough memory"):
+        read_image(tmp_path / "a.png")

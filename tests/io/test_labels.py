@@ -3,11 +3,17 @@ import warnings
 import imagecodecs
 import numpy as np
 import pytest
+import tifffile
 from numpy.testing import assert_array_equal
 from PIL import Image, ImageDraw
+from rasterio import Affine
 from scipy import ndimage
 
+from oracles.scenes import write_scene
 from texgeo import read_labels, read_strokes, write_image
+from texgeo.io.labels import open_labels
+from texgeo.io.rasters import open_raster
+from texgeo.io.strokes import open_strokes
 
 RED, GREEN, BLUE, BLACK = 0x1FF0000, 0x100FF00, 0x10000FF, 0x1000000
 LINES = [(20, 15, 35, 110), (70, 20, 115, 100), (60, 115, 100, 115)]
@@ -165,3 +171,134 @@ def test_what_is_no_label_image_is_refused(read, tmp_path, rng):
         read_labels(tmp_path / "a.npy")
     with pytest.raises(ValueError, match="too many"):
         read(rng.integers(0, 256, (300, 300, 3), np.uint8))
+
+
+RADIUS = np.hypot(*np.ogrid[-64:64, -64:64])
+EXACT = {
+    "shells": np.clip(np.ceil(61 - RADIUS), 0, 60),
+    "zones": np.clip(np.ceil(40 - RADIUS), 0, 6) * 40,
+    "rows": np.arange(128)[:, None].repeat(128, 1),
+    "mask": 255.0 * (RADIUS > 9),
+}
+
+
+@pytest.mark.parametrize("name", ["a.png", "a.tif", "a.bmp"])
+@pytest.mark.parametrize("form", ["grey", "palette", "RGB"])
+@pytest.mark.parametrize("kind", EXACT)
+def test_numbers_are_read_exactly(read, rng, kind, form, name):
+    picture = Image.fromarray(EXACT[kind].astype(np.uint8))
+    if form == "palette":
+        picture.putpalette(rng.integers(1, 255, 768, np.uint8).tobytes())
+    assert_array_equal(
+        read(picture.convert("RGB") if form == "RGB" else picture, name), EXACT[kind]
+    )
+
+
+def test_hardening_names_the_numbers_that_it_drops(tmp_path):
+    write_image(path := tmp_path / "a.png", EXACT["zones"].astype(np.uint8))
+    with pytest.warns(UserWarning, match=r"a\.png: the values 40, 80, 120, 160, 200 are"):
+        assert np.unique(read_strokes(path).filled()).tolist() == [0, 240]
+    write_image(path, EXACT["shells"].astype(np.uint8))
+    assert_array_equal(read_strokes(path).filled(), EXACT["shells"])
+
+
+def test_regions_in_colour_are_never_hardened(tmp_path):
+    soft, _ = paint("black", 5, Image.Resampling.BOX)
+    soft.save(path := tmp_path / "a.png")
+    with open_raster(path) as image, open_labels(path, image) as regions:
+        assert len(np.unique(regions[:, :])) == len(soft.getcolors())
+
+
+@pytest.mark.parametrize("name", ["a.png", "a.tif", "a.gif"])
+@pytest.mark.parametrize("form", ["colour", "web", "adaptive", "reversed"])
+@pytest.mark.parametrize("canvas", ["white", "black", "clear"])
+def test_the_canvas_is_no_class_and_a_colour_is_one_class(tmp_path, canvas, form, name):
+    indices = np.zeros((20, 20), np.uint8)
+    indices[2:5], indices[9:11] = 1, 2
+    colours = np.uint8([[255 * (canvas == "white")] * 3, [255, 0, 0], [0, 0, 255]])
+    picture, options = Image.fromarray(colours[indices]), {}
+    if form == "web":
+        picture = picture.convert("P")
+    elif form != "colour":
+        picture = Image.fromarray(indices if form == "adaptive" else 2 - indices)
+        picture.putpalette(colours[:: 1 if form == "adaptive" else -1].tobytes())
+    if canvas == "clear" and form == "colour":
+        picture.putalpha(Image.fromarray(indices > 0))
+    elif canvas == "clear" and name != "a.tif":
+        options = {"transparency": picture.getpixel((0, 0))}
+    picture.save(tmp_path / name, **options)
+    with open_strokes(tmp_path / name) as strokes:
+        assert_array_equal(strokes[:, :].filled(), np.take([0, RED, BLUE], indices))
+        assert strokes.colours == {RED: (255, 0, 0), BLUE: (0, 0, 255)}
+    assert_array_equal(read_labels(tmp_path / name) != 0, indices != 0)
+
+
+def test_a_table_of_classes_keeps_its_numbers(tmp_path):
+    picture = Image.fromarray(np.uint8([[0, 0, 0, 1, 3]]))
+    picture.putpalette([value for n in range(256) for value in (n, n // 2, 0)])
+    picture.save(tmp_path / "a.png")
+    with open_strokes(tmp_path / "a.png") as strokes:
+        assert strokes[:, :].tolist() == [[None, None, None, 1, 3]]
+        assert strokes.colours == {1: (1, 0, 0), 3: (3, 1, 0)}
+
+
+@pytest.mark.parametrize("mode", ["L", "RGB", "P"])
+def test_greys_on_white(strokes, mode):
+    picture = Image.fromarray(np.uint8([[255, 255, 255, 0, 128]])).convert(mode)
+    assert strokes(picture).tolist() == [[0, 0, 0, BLACK, 128]]
+
+
+def test_white_is_the_object_only_in_one_bit(tmp_path):
+    mask = RADIUS < 20
+    tifffile.imwrite(tmp_path / "a.tif", ~mask, photometric="miniswhite")
+    Image.fromarray(mask).save(tmp_path / "b.tif", compression="group4")
+    Image.fromarray(mask).save(tmp_path / "c.png")
+    Image.fromarray(mask).save(tmp_path / "d.pbm")
+    tifffile.imwrite(tmp_path / "e.tif", mask.view(np.uint8), photometric="miniswhite")
+    write_scene(
+        tmp_path / "f.tif",
+        (~mask).view(np.uint8),
+        nbits=1,
+        photometric="miniswhite",
+        descriptions=["x"],
+    )
+    for path in tmp_path.iterdir():
+        assert_array_equal(read_labels(path), mask, err_msg=path.name)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "fill", "nodata"),
+    [("u1", 255, 255), ("u1", 255, None), ("i2", -1, None), ("i2", -9, -9), ("f4", np.nan, None)],
+)
+def test_class_zero_is_kept_or_its_loss_is_an_error(tmp_path, dtype, fill, nodata):
+    write_scene(
+        path := tmp_path / "a.tif", np.array([[fill] * 4 + [0, 1, 2]], dtype), nodata=nodata
+    )
+    with open_strokes(path) as strokes:
+        assert strokes[:, :].tolist() == [[None] * 4 + [0, 1, 2]]
+        assert strokes.classes.tolist() == [0, 1, 2]
+    if (fill, nodata) != (255, None):
+        write_scene(path, np.array([[fill, 0, 0, 1, 2]], dtype), nodata=nodata)
+        with pytest.raises(ValueError, match="whether 0 is a class"):
+            read_strokes(path)
+    write_scene(path, np.array([[0, 0, 0, 1, 2]], dtype), nodata=nodata)
+    assert read_strokes(path).tolist() == [[None] * 3 + [1, 2]]
+
+
+@pytest.mark.parametrize("opener", [open_labels, open_strokes])
+@pytest.mark.parametrize(
+    ("driver", "bands"), [("GTiff", 1), ("GTiff", 3), ("PNG", 1), ("JP2OpenJPEG", 1)]
+)
+def test_labels_lie_on_the_grid_however_it_is_spelled(tmp_path, opener, driver, bands):
+    labels, path = np.ones((9, 9, bands), np.uint8), tmp_path / "labels"
+    write_scene(tmp_path / "image.tif", labels)
+    with open_raster(tmp_path / "image.tif") as image:
+        for crs in ("EPSG:32631+5773", "+proj=utm +zone=31 +ellps=WGS84 +towgs84=0,0,0", None):
+            write_scene(path, labels, driver, crs=crs)
+            with opener(path, image) as found:
+                assert found[:, :].all()
+        moved = Affine(10, 0, 5e5 + 8, 0, -10, 4e6)
+        for other in ({"crs": "EPSG:32632"}, {"crs": "EPSG:4326"}, {"transform": moved}):
+            write_scene(path, labels, driver, **other)
+            with pytest.raises(ValueError, match="not on the grid"), opener(path, image):
+                pass

@@ -8,12 +8,8 @@ from texgeo import band_roles, read_image, read_volume
 from texgeo.io.volumes import is_volume, open_label_volume, open_volume, write_volume
 
 nibabel = pytest.importorskip("nibabel")
+pytestmark = pytest.mark.usefixtures("in_an_empty_folder")
 AFFINE = np.array([[-0.5, 0, 0, 9], [0, 0.75, 0, -4], [0, 0, 3, 20], [0, 0, 0, 1]])
-
-
-@pytest.fixture(autouse=True)
-def in_an_empty_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
 
 
 @pytest.fixture
@@ -116,3 +112,11 @@ def test_labels_follow_the_geometry_and_not_the_order_of_storage(stack):
     np.save("short.npy", stack[1:, 1])
     with pytest.raises(ValueError, match="has shape"):
         open_label_volume("short.npy", image)
+
+
+def test_a_stack_of_labels_is_shown_in_colours(stack):
+    np.save("a.npy", labels := (stack[:, 0] % 3).astype(np.uint8))
+    write_volume("b.tif", labels, open_volume("a.npy"), ["label"], colours={2: (255, 0, 9)})
+    assert_array_equal(read_volume("b.tif"), labels)
+    with Image.open("b.tif") as picture:
+        assert picture.getpalette()[6:9] == [255, 0, 9]

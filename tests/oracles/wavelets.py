@@ -59,7 +59,9 @@ def ggd_likelihood(samples, tol=1e-9):
         weights = np.exp(shape[..., None] * logs)
         total, weighted = weights.sum(axis=-1), weights * logs
         first, second = weighted.sum(axis=-1) / total, np.vecdot(weighted, logs) / total
-        log_power = np.log(shape * total / logs.shape[-1])  # of the scale, to the power of the shape
+        log_power = np.log(
+            shape * total / logs.shape[-1]
+        )  # of the scale, to the power of the shape
         ratio = (digamma(1 / shape) + log_power) / shape
         slope = (first + 1 / shape - zeta(2, 1 / shape) / shape**2 - ratio) / shape
         step = (1 + ratio - first) / (second - first**2 - slope)

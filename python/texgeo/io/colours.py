@@ -3,9 +3,15 @@
 A grey is its own value. Any other colour is ``0x1RRGGBB``, which no grey of 16 bits can be.
 """
 
+from collections.abc import Mapping, Sequence
+from typing import TypeAlias
+
 import numpy as np
 
 from texgeo.images.batches import Array
+
+Colours: TypeAlias = Mapping[int, Sequence[int]]
+"""The RGB in which each label is shown."""
 
 BLACK = 0x1000000
 """The label of black paint, since 0 is unlabelled; and the least label of any colour."""
@@ -29,6 +35,13 @@ def to_picture(labels: Array) -> Array:
     channels = [(packed >> shift).astype(np.uint8) for shift in (16, 8, 0)]
     opacity = np.where(np.isin(labels, (BLACK, 255)), np.uint8(NEARLY_OPAQUE), np.uint8(255))
     return np.stack([*channels, opacity * (labels != 0)], axis=-1)
+
+
+def to_palette(colours: Colours) -> Array:
+    """Return the ``(256, 3)`` colours of 8-bit labels; the others are black."""
+    palette = np.zeros((256, 3), np.uint8)
+    palette[list(colours)] = [colour[:3] for colour in colours.values()]
+    return palette
 
 
 def fits_picture(labels: Array) -> bool:

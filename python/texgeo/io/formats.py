@@ -33,6 +33,8 @@ _PHOTOGRAPHS = {
     "WEBP": photographs.open_webp,
     "AVIF": photographs.open_avif,
 }
+_JP2_CMYK = b"colr\1\0\0\0\0\0\x0c"
+"""The box that declares inks, which GDAL passes over."""
 _HEAD_BYTES = 2**16
 
 
@@ -72,6 +74,8 @@ def open_source(path: PathLike, volume: bool = False) -> tuple[Source, str]:
     from texgeo.io.gdal import GdalSource
 
     scene = GdalSource(name, kind)
+    if kind == "JP2OpenJPEG" and scene.count == 4 and _JP2_CMYK in content[:1024]:
+        scene.white = 2 ** (8 * scene.dtype.itemsize) - 1
     if kind in _PHOTOGRAPHS:
         # A GIS leaves a file of statistics beside whatever it has shown.
         if not (scene.has_mask or scene.scales or any(n is not None for n in scene.nodata)):

@@ -84,6 +84,7 @@ class GdalSource(Source):
             self.alpha_by_default = self._driver != "PNG"
         if kinds[0] == ColorInterp.palette and self.dtype == np.uint8:
             self.palette = np.array([*dataset.colormap(1).values()], np.uint8)[:, :3]
+            self.colours_are_labels = dataset.tags().get("labels") == "colours"
         scales = list(zip(dataset.scales, dataset.offsets, strict=True))
         self.scales = scales if set(scales) != {(1, 0)} else ()
         flags = [set(band) for band in dataset.mask_flag_enums]

@@ -18,6 +18,7 @@ from rasterio.io import MemoryFile
 
 from texgeo.images.batches import Array
 from texgeo.io.atomic import write_at
+from texgeo.io.colours import Colours
 from texgeo.io.gdal import ignoring_no_position
 from texgeo.io.position import Position
 from texgeo.io.sources import Window
@@ -34,7 +35,7 @@ def make_header(
     position: Position | None,
     names: Sequence[str],
     tags: Mapping[str, Any],
-    colours: Mapping[int, Sequence[int]] | None,
+    colours: Colours | None,
     nodata: float,
 ) -> bytes:
     """Return a whole GeoTIFF that has no tiles yet."""

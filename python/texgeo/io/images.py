@@ -8,7 +8,7 @@ from typing import BinaryIO
 import imagecodecs
 import numpy as np
 
-from texgeo.images.bands import Roles, band_roles
+from texgeo.images.bands import Roles, band_roles, declared_roles
 from texgeo.images.batches import Array
 from texgeo.io.atomic import PathLike, atomic_raster
 from texgeo.io.colours import are_colours, fits_picture, to_picture
@@ -98,7 +98,8 @@ def check_writable(path: PathLike, pixels: Array) -> None:
         raise ValueError(f"{path} cannot hold the mask of {pixels.dtype} values; use .tif")
     if suffix == ".png":
         channels = np.atleast_3d(pixels).shape[2]
-        if (pixels.dtype in (np.uint8, np.uint16) and channels <= 4) or (
+        is_picture = channels <= 4 and declared_roles(pixels) != "spectral"
+        if (pixels.dtype in (np.uint8, np.uint16) and is_picture) or (
             pixels.ndim == 2 and fits_picture(pixels)
         ):
             return

@@ -10,6 +10,7 @@ import numpy as np
 
 from texgeo.images.batches import Array
 from texgeo.io.atomic import PathLike
+from texgeo.io.colours import BLACK, to_labels
 from texgeo.io.errors import FileError, naming
 from texgeo.io.formats import open_source
 from texgeo.io.paint import Painting, is_painted_palette
@@ -130,6 +131,11 @@ class LabelRaster(Raster):
 
     def __init__(self, path: PathLike, source: Any, kind: str) -> None:
         self.palette: Array | None = source.palette
+        self._labels = None
+        if source.colours_are_labels and self.palette is not None:
+            self._labels = to_labels(self.palette)
+            self._labels[1:][self._labels[1:] == 0] = BLACK
+            self._labels[0], self.palette = 0, None
         source.palette, source.scales, source.alpha_by_default = None, (), False
         if source.white != 1 and source.count == 1:
             source.white = None
@@ -140,6 +146,13 @@ class LabelRaster(Raster):
         super().__init__(path, source, kind, keep_alpha=True)
         if self.roles == "spectral":
             raise ValueError("its bands are not colours; save the labels as one band, or as RGB")
+
+    def is_from_gis(self) -> bool:
+        """Tell whether the file has nodata or a position, which no image editor gives it."""
+        return any(value is not None for value in self.source.nodata) or bool(self.position)
+
+    def _interpret(self, stored: Array) -> Array:
+        return super()._interpret(stored) if self._labels is None else self._labels[stored]
 
 
 def as_integers(values: Array) -> Array:
@@ -165,7 +178,7 @@ def _as_painting(raster: LabelRaster) -> Painting | None:
     """Return the file as paint on a canvas, unless it holds numbers."""
     if raster.palette is None:
         return Painting(raster[:, :]) if raster.ndim == 3 else None
-    if raster.position is None and is_painted_palette(
+    if not raster.is_from_gis() and is_painted_palette(
         indices := as_integers(raster[:, :]), raster.palette
     ):
         return Painting.from_palette(indices, raster.palette)

@@ -5,6 +5,7 @@ among them those for web services. So each such file is checked before GDAL sees
 """
 
 import os
+import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,6 +18,8 @@ GDAL_OPTIONS = {"CPL_VSIL_CURL_ALLOWED_FILENAME": "none", "GDAL_VRT_ENABLE_PYTHO
 _RASTER_SIDECARS = (".msk", ".ovr", ".MSK", ".OVR")
 _NAMING_KEYS = ("filename", "dataset", "path", "_dem")
 """How the names of the VRT elements and metadata items that hold a file's name end."""
+_REMOTE_OVERVIEWS = re.compile(rb"OVERVIEW_FILE[^<]*(://|/vsi)", re.IGNORECASE)
+_NO_NETWORK = "texgeo reads nothing over a network, so point it to a local copy"
 _SOURCE_FORMATS = ("GTiff", "JP2OpenJPEG", "PNG", "JPEG", "BMP", "GIF", "WEBP", "VRT")
 
 
@@ -29,15 +32,15 @@ def check_local(path: Path, checked: set[Path] | None = None) -> None:
     for sidecar in (Path(f"{path}{suffix}") for suffix in _RASTER_SIDECARS):
         if sidecar.exists() and _format(sidecar) != "GTiff":
             raise ValueError(f"{sidecar.name} beside it is not a TIFF; move it away")
+    metadata = Path(f"{path}.aux.xml")
+    if metadata.exists() and _REMOTE_OVERVIEWS.search(metadata.read_bytes()):
+        raise ValueError(f"{metadata.name} names overviews elsewhere; {_NO_NETWORK}")
     if _format(path) != "VRT":
         return
     for name, relative, raw in _references(ElementTree.parse(path).getroot()):
         target = real.parent / name if relative else Path(name)
         if "://" in name or name.startswith("/vsi") or not target.is_file():
-            raise ValueError(
-                f"it refers to {name!r}, which is not a file on this machine; "
-                "texgeo reads nothing over a network, so point it to a local copy"
-            )
+            raise ValueError(f"it refers to {name!r}, which is no file here; {_NO_NETWORK}")
         if not raw:
             if _format(target) not in _SOURCE_FORMATS:
                 raise ValueError(f"texgeo does not read its source {name!r}; convert it to TIFF")

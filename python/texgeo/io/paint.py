@@ -132,7 +132,7 @@ def is_painted_palette(indices: Array, palette: Array, strokes: bool = False) ->
     used = np.flatnonzero(counts)
     if not len(used) or not _distinct(palette[used]) or (used == palette[used].T).all():
         return False
-    if np.ma.count_masked(indices) > indices.size / 2:
+    if np.ma.is_masked(indices):
         canvas, white = int(np.asarray(indices)[indices.mask][0]), False
     else:
         canvas = int(counts.argmax())

@@ -134,7 +134,14 @@ def _in_pixels(layer: Layer, like: Raster) -> Array:
         # QGIS shows an image that has no position below the x axis.
         candidates += [points, points * [[1], [-1]]]
     sides = np.array([like.shape[1], like.shape[0]])
-    for found in candidates:
-        if np.isfinite(found).all() and ((found.max(1) > 0) & (found.min(1) < sides)).all():
+    overlapping = [
+        found
+        for found in candidates
+        if np.isfinite(found).all() and ((found.max(1) > 0) & (found.min(1) < sides)).all()
+    ]
+    for found in overlapping:
+        if ((found.T >= 0) & (found.T <= sides)).all(axis=1).any():
             return found
+    if overlapping:
+        return overlapping[0]
     raise ValueError(f"its polygons lie outside {like.path}; check their coordinate system")

@@ -41,6 +41,8 @@ class Source(ABC):
     orientation = 1
     """As in EXIF."""
     lossy = False
+    colours_are_labels = False
+    """The palette's colours are the labels, and its indices only the way to store them."""
     bare = False
     """The file is a bare array, and declares nothing about its bands."""
     spacing: tuple[float, float, float] | None = None

@@ -7,7 +7,7 @@ import numpy as np
 
 from texgeo.images.batches import Array
 from texgeo.io.atomic import PathLike
-from texgeo.io.colours import BLACK, to_picture
+from texgeo.io.colours import are_colours, to_picture
 from texgeo.io.errors import naming
 from texgeo.io.labels import LabelRaster, Labels, as_integers, open_label_file
 from texgeo.io.paint import Painting, is_painted_palette
@@ -70,7 +70,7 @@ def _as_painting(raster: LabelRaster) -> Painting | None:
     if raster.ndim == 3 and raster.palette is None:
         return Painting(raster[:, :], grey_is_paint=True)
     too_large = raster.shape[0] * raster.shape[1] > _LARGEST_PAINTING
-    if raster.dtype != np.uint8 or raster.source.bare or too_large or raster.position:
+    if raster.dtype != np.uint8 or raster.source.bare or too_large or raster.is_from_gis():
         return None
     numbers = as_integers(raster[:, :])
     if raster.palette is not None and is_painted_palette(numbers, raster.palette, strokes=True):
@@ -85,14 +85,19 @@ def _as_painting(raster: LabelRaster) -> Painting | None:
 
 def _from_paint(labels: Array) -> Labels:
     classes = np.unique(labels[labels != 0])
-    shown = classes[(classes >= BLACK) | ((classes > 0) & (classes < 256))]
-    colours = dict(zip(shown.tolist(), map(tuple, to_picture(shown)[:, :3].tolist()), strict=True))
     return Labels(
         labels.shape,
         lambda window: np.ma.masked_array(labels[window], labels[window] == 0, fill_value=0),
-        colours=colours if classes.max(initial=0) >= np.uint32(BLACK) else {},
+        colours=_colours_of(classes),
         classes=classes,
     )
+
+
+def _colours_of(classes: Array) -> dict[int, tuple[int, ...]]:
+    """Return the colours that the classes stand for, or none if they are plain numbers."""
+    if not (len(classes) and are_colours(classes)):
+        return {}
+    return dict(zip(classes.tolist(), map(tuple, to_picture(classes)[:, :3].tolist()), strict=True))
 
 
 def _from_numbers(raster: LabelRaster) -> Labels:
@@ -124,12 +129,12 @@ def _from_numbers(raster: LabelRaster) -> Labels:
             missing = missing | (values.data == mark)
         return np.ma.masked_array(np.where(missing, 0, values.data), missing, fill_value=0)
 
-    classes = [label for label in numbers if label not in unlabelled]
-    table = () if raster.palette is None else raster.palette.tolist()
-    return Labels(
-        shape,
-        read,
-        colours={label: tuple(table[label]) for label in classes if label < len(table) and table},
-        classes=np.array(classes, np.int64 if raster.dtype.kind == "f" else raster.dtype),
-        block_shape=raster.block_shape,
+    classes = np.array(
+        [label for label in numbers if label not in unlabelled],
+        np.int64 if raster.dtype.kind == "f" else raster.dtype,
     )
+    colours = _colours_of(classes)
+    if raster.palette is not None:
+        shown = raster.palette.take(classes, axis=0, mode="clip").tolist()
+        colours = dict(zip(classes.tolist(), map(tuple, shown), strict=True))
+    return Labels(shape, read, colours=colours, classes=classes, block_shape=raster.block_shape)

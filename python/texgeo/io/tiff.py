@@ -142,12 +142,16 @@ def open_tiff(path: str, has_sidecar: bool) -> Source:
             has_sidecar
             or stack.has_mask
             or page.compression == COMPRESSION.LERC
+            or (page.compression in _JPEG and page.is_geotiff)  # Decoders differ in chroma.
             or any(tag in page.tags for tag in _GDAL_TAGS)
         ):
             from texgeo.io.gdal import GdalSource
 
             source = GdalSource(path, "GTiff")
             converted = page.photometric not in (PHOTOMETRIC.MINISWHITE, PHOTOMETRIC.PALETTE)
+        elif page.compression != 1 and page.compression not in tifffile.TIFF.DECOMPRESSORS:
+            name = getattr(page.compression, "name", page.compression)
+            raise ValueError(f"texgeo does not read its compression, {name}; save it with LZW")
         else:
             source, converted = TiffSource(tiff, stack), False
         if not converted:

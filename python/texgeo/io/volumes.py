@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
 from texgeo.images.bands import with_roles
 from texgeo.images.batches import Array, as_numbers
 from texgeo.io.atomic import PathLike, atomic_output, check_output
+from texgeo.io.colours import Colours, to_palette
 from texgeo.io.errors import FileError, check_size, naming
 from texgeo.io.formats import NIFTI_SUFFIXES, TIFF_SUFFIXES, open_source
 from texgeo.io.images import write_npy
@@ -112,12 +113,17 @@ def open_label_volume(path: PathLike, like: Volume) -> Array:
 
 
 def write_volume(
-    path: PathLike, values: Array, like: Volume, names: Sequence[str], note: str = ""
+    path: PathLike,
+    values: Array,
+    like: Volume,
+    names: Sequence[str],
+    note: str = "",
+    colours: Colours | None = None,
 ) -> None:
     """Write ``(slices, h, w, bands)`` values with the geometry of ``like``.
 
     NIfTI keeps ``names`` and ``note`` in a comment, TIFF is OME with named channels, and ``.npy``
-    holds the values alone.
+    holds the values alone. A TIFF of 8-bit labels shows them in ``colours``.
     """
     values = np.asarray(values).reshape(*like.values.shape[:3], len(names))
     squeezed = values if len(names) > 1 else values[..., 0]
@@ -129,25 +135,38 @@ def write_volume(
         if Path(path).suffix.lower() == ".npy":
             write_npy(file, squeezed)
             return
-        import tifffile
+        _write_stack(file, values, like, names, note, colours)
 
-        metadata = {"axes": "ZCYX", "Channel": {"Name": list(names)}, "Description": note}
-        for axis, step in zip("ZYX", like.spacing or (), strict=False):
-            metadata[f"PhysicalSize{axis}"] = step  # type: ignore[assignment]
-            if like.header is not None:
-                metadata[f"PhysicalSize{axis}Unit"] = "mm"
-        planes = np.moveaxis(values, -1, 1)
-        tifffile.imwrite(
-            file,
-            (plane.tobytes() for channels in planes for plane in channels),
-            shape=planes.shape,
-            dtype=planes.dtype,
-            rowsperstrip=planes.shape[2],
-            bigtiff=planes.nbytes > 2**31,
-            ome=True,
-            photometric="minisblack",
-            metadata=metadata,
-        )
+
+def _write_stack(
+    file: BinaryIO,
+    values: Array,
+    like: Volume,
+    names: Sequence[str],
+    note: str,
+    colours: Colours | None,
+) -> None:
+    import tifffile
+
+    metadata: dict[str, Any] = {"axes": "ZCYX", "Channel": {"Name": [*names]}, "Description": note}
+    for axis, step in zip("ZYX", like.spacing or (), strict=False):
+        metadata[f"PhysicalSize{axis}"] = step
+        if like.header is not None:
+            metadata[f"PhysicalSize{axis}Unit"] = "mm"
+    has_table = colours and len(names) == 1 and values.dtype == np.uint8
+    planes = np.moveaxis(values, -1, 1)
+    tifffile.imwrite(
+        file,
+        (plane.tobytes() for channels in planes for plane in channels),
+        shape=planes.shape,
+        dtype=planes.dtype,
+        rowsperstrip=planes.shape[2],
+        bigtiff=planes.nbytes > 2**31,
+        ome=True,
+        photometric="palette" if has_table else "minisblack",
+        colormap=to_palette(colours).T * np.uint16(257) if colours and has_table else None,
+        metadata=metadata,
+    )
 
 
 def _open(path: PathLike) -> tuple[Source, str, Any]:

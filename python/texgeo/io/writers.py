@@ -14,6 +14,7 @@ from PIL import Image
 
 from texgeo.images.batches import Array
 from texgeo.io.atomic import PathLike, atomic_output, atomic_raster, write_at
+from texgeo.io.colours import Colours, to_palette
 from texgeo.io.errors import check_size, naming
 from texgeo.io.formats import TIFF_SUFFIXES
 from texgeo.io.images import write_image, write_npy_header
@@ -21,7 +22,6 @@ from texgeo.io.position import Position
 from texgeo.io.sources import Window
 
 Write: TypeAlias = Callable[[Window, Array], None]
-Colours: TypeAlias = Mapping[int, Sequence[int]]
 
 RASTER_SUFFIXES = (*TIFF_SUFFIXES, ".npy")
 
@@ -97,10 +97,8 @@ def _write_png(path: PathLike, labels: Array, colours: Colours | None, nodata: f
     if not colours or labels.dtype != np.uint8:
         write_image(path, np.ma.masked_equal(labels, nodata) if nodata else labels)
         return
-    palette = np.zeros((256, 3), np.uint8)
-    palette[list(colours)] = [colour[:3] for colour in colours.values()]
     picture, content = Image.fromarray(labels), io.BytesIO()
-    picture.putpalette(palette.tobytes())
+    picture.putpalette(to_palette(colours).tobytes())
     picture.save(content, "PNG", transparency=int(nodata))
     with atomic_raster(path) as draft:
         draft.write_bytes(content.getvalue())
