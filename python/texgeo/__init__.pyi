@@ -52,9 +52,9 @@ from .workflows.evaluate import Evaluation as Evaluation
 from .workflows.evaluate import evaluate as evaluate
 from .workflows.example import write_example_data as write_example_data
 from .workflows.features import describe_files as describe_files
-from .workflows.maps import describe_regions as describe_regions
 from .workflows.maps import map_raster as map_raster
 from .workflows.predict import predict_files as predict_files
+from .workflows.regions import describe_regions as describe_regions
 from .workflows.report import write_report as write_report
 from .workflows.scenes import predict_raster as predict_raster
 from .workflows.segment import segment_raster as segment_raster

@@ -3,7 +3,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import texgeo
-from texgeo.io import windows
+from texgeo.images import tasks
+from texgeo.workflows import maps
 
 
 def test_map_takes_its_options(shell):
@@ -31,7 +32,13 @@ def test_features_of_regions(shell):
         ("map mosaic.png -o map.tif --features roughness", 1, "contrast"),
         ("map mosaic.png -o map.tif --band 2", 1, "no band 2"),
         ("map gone.tif -o map.tif", 1, "gone.tif: No such file"),
-        ("features new --regions regions.png", 2, "one image"),
+        ("map mosaic.png -o map.tif --window 5 --window 5", 1, "each once"),
+        ("map mosaic.png -o map.tif --band 1 --band 1", 1, "twice"),
+        ("map mosaic.png -o map.tif --levels 8 --levels 16", 2, "twice"),
+        ("map mosaic.png -o map.tif --directions 30", 1, "0, 45, 90 and 135"),
+        ("map mosaic.png -o map.tif --set output=1", 2, "no setting"),
+        ("features mosaic.png --field id", 2, "goes with --regions"),
+        ("features new --regions new", 1, "a folder for each"),
         (
             "features mosaic.png --regions regions.png --set depth=2",
             1,
@@ -47,7 +54,7 @@ def test_mistakes_get_a_message(shell, line, code, message):
 def test_a_cluster_gives_the_same_result_though_a_worker_is_killed(shell, monkeypatch):
     distributed = pytest.importorskip("distributed")
     psutil = pytest.importorskip("psutil")
-    monkeypatch.setattr(windows, "WINDOW_SIDE", 128)
+    monkeypatch.setattr(maps, "_TILE_SIDE", 64)
     shell("map mosaic.png -o alone.npy")
     with (
         distributed.LocalCluster(
@@ -66,3 +73,33 @@ def test_a_cluster_gives_the_same_result_though_a_worker_is_killed(shell, monkey
         texgeo.map_raster("mosaic.png", "shared.npy", scheduler=client, progress=kill_midway)
         assert not victim.is_running()
     assert_array_equal(np.load("shared.npy"), np.load("alone.npy"))
+
+
+def test_map_takes_several_windows_and_directions(shell):
+    line = "--window 3 --window 5 --directions each,45,90 --distance 2 --nodata 100"
+    shell(f"map mosaic.png -o map.tif --features contrast {line}")
+    image = np.ma.masked_equal(texgeo.read_image("mosaic.png"), 100)
+    expected = texgeo.haralick_map(image, window=5, offsets=[(-2, 2)])["contrast"]
+    found = texgeo.read_image("map.tif", band="contrast_45_w5")
+    assert_allclose(np.ma.filled(found, np.nan), np.where(image.mask, np.nan, expected), rtol=1e-6)
+
+
+def test_a_scheduler_that_is_absent_or_stops_is_named(here, monkeypatch):
+    distributed = pytest.importorskip("distributed")
+    monkeypatch.setattr(maps, "_TILE_SIDE", 32)
+    monkeypatch.setattr(tasks, "_CONNECT_SECONDS", 1)
+    local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "protocol": "tcp"}
+    with distributed.LocalCluster(n_workers=1, processes=False, **local) as cluster:
+        address = cluster.scheduler_address
+
+        def stop_midway(steps, total, description):
+            for number, step in enumerate(steps):
+                if description == "Mapping" and number == 5:
+                    cluster.close()
+                yield step
+
+        with pytest.raises(ConnectionError, match=f"{address} stopped"):
+            texgeo.map_raster("mosaic.png", "map.npy", scheduler=address, progress=stop_midway)
+    with pytest.raises(ConnectionError, match=f"no scheduler answers at {address}"):
+        texgeo.map_raster("mosaic.png", "map.npy", scheduler=address)
+    assert not list(here.glob("*map*"))

@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 
 import numpy as np
@@ -7,7 +8,7 @@ from numpy.lib.recfunctions import structured_to_unstructured
 from numpy.testing import assert_allclose
 
 import texgeo
-from texgeo.io import windows
+from texgeo.workflows import maps
 
 rasterio = pytest.importorskip("rasterio")
 GRID = {"crs": "EPSG:32631", "transform": rasterio.Affine(10, 0, 5e5, 0, -10, 4e6)}
@@ -16,7 +17,7 @@ NODATA = -9999
 
 @pytest.fixture(autouse=True)
 def small_windows(monkeypatch, tmp_path):
-    monkeypatch.setattr(windows, "WINDOW_SIDE", 150)
+    monkeypatch.setattr(maps, "_TILE_SIDE", 75)
     monkeypatch.chdir(tmp_path)
 
 
@@ -108,3 +109,43 @@ def test_a_huge_header_is_refused():
             tiff.pages.first.tags[tag].overwrite(10**6)
     with pytest.raises(ValueError, match="limit"):
         texgeo.map_raster("huge.tif", "map.tif")
+
+
+@pytest.mark.parametrize("layout", [{"tiled": True}, {"compress": "deflate", "blockysize": 2}])
+def test_each_band_and_window_is_mapped_as_if_alone(rng, layout):
+    red, infrared = rng.gamma(4, [[[1]], [[50]]], (2, 170, 700)).astype(np.float32)
+    red[160, 3], infrared[:9] = 1e6, NODATA
+    write_geotiff("two.tif", red, infrared, nodata=NODATA, **layout)
+    with rasterio.open("two.tif", "r+") as file:
+        file.set_band_description(2, "nir")
+    texgeo.map_raster("two.tif", "map.tif", band=["nir", 1], window=[3, 9], features="entropy")
+    values, names, _ = read_on_grid("map.tif")
+    assert names == ("nir_entropy_w3", "nir_entropy_w9", "b1_entropy_w3", "b1_entropy_w9")
+    bands = (np.ma.masked_equal(infrared, NODATA), red)
+    alone = [whole_map(band, window=side, features="entropy") for band in bands for side in (3, 9)]
+    assert_allclose(values, np.dstack(alone), rtol=1e-6)
+    with rasterio.open("map.tif") as file:
+        tags = {key: json.loads(file.tags()[key]) for key in ("windows", "levels", "ranges")}
+    ranges = [[band.min(), band[band < 1e6].max()] for band in bands]
+    assert tags == {"windows": [3, 9], "levels": 32, "ranges": ranges}
+
+
+def test_bands_that_are_not_colours_are_averaged(rng):
+    bands = rng.integers(0, 4000, (3, 40, 50), np.uint16)
+    write_geotiff("three.tif", *bands)
+    texgeo.map_raster("three.tif", "map.npy", value_range=(0.1, 4000))
+    expected = whole_map(bands.mean(axis=0), value_range=(0.1, 4000))
+    assert_allclose(np.load("map.npy"), expected, rtol=1e-6, atol=1e-7)
+
+
+def test_a_volume_map_keeps_its_geometry(rng, monkeypatch):
+    nibabel = pytest.importorskip("nibabel")
+    monkeypatch.setattr(maps, "_CUBE_SIDE", 4)
+    voxels, affine = rng.random((19, 11, 3)), np.diag([-0.5, 0.5, 3, 1]) + np.eye(4, k=3)
+    voxels[4, 4, 1] = np.nan
+    nibabel.save(nibabel.Nifti1Image(voxels, affine), "ct.nii.gz")
+    texgeo.map_raster("ct.nii.gz", "map.nii.gz", window=3, preview="map.png")
+    found, expected = nibabel.load("map.nii.gz"), texgeo.haralick_map(voxels.T, window=3)
+    expected[1, 4, 4] = np.nan
+    assert_allclose(found.affine, affine)
+    assert_allclose(found.get_fdata()[..., 0], expected["contrast"].T, rtol=1e-6)

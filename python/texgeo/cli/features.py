@@ -8,7 +8,7 @@ import typer
 from typer import Option
 
 import texgeo
-from texgeo.cli import options
+from texgeo.cli import options, rasters
 from texgeo.cli import regions as by_region
 from texgeo.cli.terminal import tabulate
 from texgeo.evaluation.methods import DESCRIPTORS
@@ -21,6 +21,8 @@ commands = typer.Typer()
         "features photos -o features.csv",
         "features photos --descriptor ggd --set levels=3 --tile 64",
         "features cells.tif --regions nuclei.png --preview regions.png",
+        "features images --regions masks --band DAPI --band GFP --features rlm,szm -o cells.csv",
+        "features scene.tif --regions parcels.gpkg --field id -o parcels.csv",
     )
 )
 def features(
@@ -30,8 +32,21 @@ def features(
     ] = "haralick",
     tile: options.Tile = None,
     regions: Annotated[
-        Path | None, Option(help="A label image: give Haralick features for each label but 0.")
+        Path | None,
+        Option(
+            help="A label image or polygons, or a folder with one for each image: a row a region."
+        ),
     ] = None,
+    field: Annotated[
+        str | None, Option(metavar="NAME", help="The field that holds a polygon's id.")
+    ] = None,
+    features: Annotated[
+        list[str] | None,
+        Option(metavar="NAME,NAME", help="Haralick's features, or IBSI's tags and families."),
+    ] = None,
+    bin_width: rasters.BinWidth = None,
+    directions: rasters.Directions = None,
+    volume: rasters.Volume = False,
     levels: Annotated[int | None, Option(min=1, metavar="N", help="Grey levels.")] = None,
     value_range: Annotated[
         tuple[float, float] | None,
@@ -46,11 +61,17 @@ def features(
     threads: options.Threads = None,
 ) -> None:
     """Write a row of features for each image, tile or region."""
-    parameters = options.parse_settings(settings, levels=levels, value_range=value_range)
+    parameters = options.parse_settings(
+        settings,
+        levels=levels,
+        value_range=value_range,
+        features=options.split_list(features) or None,
+        bin_width=bin_width,
+        directions=options.split_list(directions) or None,
+    )
     bands: Any = options.parse_bands(band)
     if regions is None:
-        if preview:
-            raise typer.BadParameter("--preview goes with --regions")
+        options.refuse_unused("goes with --regions", preview=preview, field=field, volume=volume)
         job = partial(
             texgeo.describe_files,
             sources,
@@ -64,4 +85,15 @@ def features(
         return
     if tile or descriptor != "haralick":
         raise typer.BadParameter("--regions takes no --tile or --descriptor")
-    by_region.features(sources, regions, bands, preview, parameters, output, form)
+    by_region.features(
+        sources,
+        regions,
+        parameters,
+        output,
+        form,
+        band=bands,
+        field=field,
+        nodata=nodata,
+        volume=volume,
+        preview=preview,
+    )

@@ -1,28 +1,24 @@
 """`texgeo features --regions`."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-import typer
-
-import texgeo
-from texgeo.cli.terminal import check_table, emit
-from texgeo.evaluation.methods import check_parameters
+from texgeo.cli.terminal import tabulate
 
 
 def features(
     sources: list[Path],
     regions: Path,
-    band: int | None,
-    preview: Path | None,
     parameters: dict[str, Any],
     output: Path | None,
     form: str | None,
+    **reading: Any,
 ) -> None:
-    """Write a row of features for each region."""
-    if len(sources) > 1 or sources[0].is_dir():
-        raise typer.BadParameter("--regions takes one image")
-    check_parameters(parameters, ("features", "levels", "offsets", "value_range"), "--regions")
-    check_table(output, form, [*sources, regions])
-    rows = texgeo.describe_regions(sources[0], regions, band=band, preview=preview, **parameters)
-    emit(rows, output, form)
+    """Write a row of features for each region. ``reading`` holds the fields of a `RegionJob`."""
+    from texgeo.workflows.region_files import pair_files
+    from texgeo.workflows.regions import RegionJob
+
+    pairs = pair_files(sources, regions)
+    inputs = [path for pair in pairs for path in (pair.image, *pair.candidates)]
+    tabulate(partial(RegionJob(parameters, **reading).rows, pairs), inputs, output, form)

@@ -40,7 +40,7 @@ def side_by_side(
 
 def on_cluster(tasks: Iterable[Callable[[], T]], client: Any) -> Iterator[T]:
     """Yield the result of each task, computed by one thread of a Dask ``client``'s workers."""
-    from distributed.comm import CommClosedError
+    from distributed.comm.core import CommClosedError
 
     address = client.scheduler.address
     try:

@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -41,7 +41,9 @@ class Dataset:
     groups: list[str] | None = None
 
 
-def find_images(sources: PathLike | Iterable[PathLike]) -> list[Path]:
+def find_images(
+    sources: PathLike | Iterable[PathLike], suffixes: Collection[str] = IMAGE_SUFFIXES
+) -> list[Path]:
     """Return the files given, and the images at any depth in the folders given, in a stable order.
 
     Hidden files and folders, and files of other types, are passed over. A warning names pictures
@@ -50,6 +52,8 @@ def find_images(sources: PathLike | Iterable[PathLike]) -> list[Path]:
     Parameters
     ----------
     sources : str, Path or a list of them
+    suffixes : collection of str
+        The endings to look for in folders, in lower case. By default those of `read_image`.
 
     Returns
     -------
@@ -75,9 +79,9 @@ def find_images(sources: PathLike | Iterable[PathLike]) -> list[Path]:
                 f"{unread[0]}; convert them to PNG or TIFF",
                 stacklevel=2,
             )
-        found = [path for suffix, path in files if suffix in IMAGE_SUFFIXES]
+        found = [path for _, path in files if path.name.lower().endswith(tuple(suffixes))]
         if not found:
-            raise ValueError(f"{source} holds no image ({', '.join(sorted(IMAGE_SUFFIXES))})")
+            raise ValueError(f"{source} holds no image ({', '.join(sorted(suffixes))})")
         paths += found
     return paths
 

@@ -34,6 +34,7 @@ class Labels:
     """The labels that occur, in rising order. Strokes and polygons list them."""
     block_shape: tuple[int, int] = (1, 1)
     ndim = 2
+    thread_safe = True
 
     def __getitem__(self, window: Any) -> Array:
         return self.read(window)
