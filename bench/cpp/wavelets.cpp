@@ -93,7 +93,7 @@ double count_sweeps(Images images) {
     for (Index i = 0; i < count; ++i) norms[i] = i / size < size - 2 && i % size < size - 2 ? 1 : 0;
     const std::array vectors{
         Vectors<float>{&subbands[s * size * size], size, 3, 9, count, norms.data()}};
-    sweeps += estimate_tyler<float>(vectors, signature_tolerance).sweeps;
+    sweeps += estimate_tyler<float>(vectors, {}).sweeps;
   }
   return sweeps;
 }

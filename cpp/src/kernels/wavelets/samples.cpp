@@ -32,6 +32,27 @@ MomentSums total(const LaneSums (&sums)[Count]) {
   return result;
 }
 
+SampleRange narrow(const double* values, Index count, double unit, double least, float* out) {
+  using Wide = Vec<double>;
+  constexpr double infinity = __builtin_inf();
+  const double gain = 1 / unit;
+  Wide lowest[2] = {}, small[2] = {splat(infinity), splat(infinity)}, large[2] = {};
+  for (Index i = 0; i < count;) {
+#pragma GCC unroll 2
+    for (int chain = 0; chain < 2; ++chain, i += lanes<double>) {
+      const Wide given = load(values + i), value = abs(given) < infinity ? given : Wide{};
+      const Wide size = abs(value), scaled = min(size * gain, splat(1e30));
+      lowest[chain] = min(value, lowest[chain]);
+      small[chain] = min(size > 0 ? size : splat(infinity), small[chain]);
+      large[chain] = max(size, large[chain]);
+      store(out + i,
+            __builtin_convertvector(scaled > least ? scaled : Wide{}, Vec<float, lanes<double>>));
+    }
+  }
+  return {smallest(min(lowest[0], lowest[1])), smallest(min(small[0], small[1])),
+          largest(max(large[0], large[1]))};
+}
+
 MomentSums moments(const float* values, Index count) {
   LaneSums sums[4];
   for (Index i = 0; i < count; i += 4 * width) {
@@ -77,6 +98,6 @@ PowerSums power_sums(const float* logs, Index count, float power, float shift) {
 
 }  // namespace
 
-const SampleKernels sample{moments, take_logs, power_sums};
+const SampleKernels sample{narrow, moments, take_logs, power_sums};
 
 }  // namespace texgeo::TEXGEO_ISA

@@ -10,6 +10,14 @@ namespace texgeo {
 /// The length of each array that the fitting kernels read is a multiple of this.
 inline constexpr Index sample_padding = 64;
 
+/// Of the finite values.
+struct SampleRange {
+  /// The least value, or 0 if none is negative.
+  double lowest;
+  /// Of the magnitudes above 0.
+  double smallest, largest;
+};
+
 struct LogMoments {
   MomentSums moments;
   double largest;
@@ -21,6 +29,8 @@ struct PowerSums {
 };
 
 struct SampleKernels {
+  /// Writes |x| / unit, or 0 where x is not finite or that is at most `least`.
+  SampleRange (*narrow)(const double* values, Index count, double unit, double least, float* out);
   /// Of |x|.
   MomentSums (*moments)(const float* values, Index count);
   /// Replaces each x by ln|x|. What is left out becomes a large negative number.

@@ -154,26 +154,68 @@ void sweep(const Vectors<T>& vectors, const T* whitening, T* scratch, double* sc
   run(vectors, whitening, scratch, scatter);
 }
 
-template <class T>
-void spread(const double* rows, Index count, Index p, double unit, T* planes, Index stride,
-            T* norms) {
+// Transposes a square of vectors, by exchanging ever larger blocks.
+template <int Block = 1, class V, int Side>
+[[gnu::always_inline]] inline void transpose(V (&rows)[Side]) {
+  const auto exchange = [&]<int... Each>(V& upper, V& lower, std::integer_sequence<int, Each...>) {
+    const V a = upper, b = lower;
+    upper = __builtin_shufflevector(a, b, ((Each & Block) != 0 ? Side + Each - Block : Each)...);
+    lower = __builtin_shufflevector(a, b, ((Each & Block) != 0 ? Side + Each : Each + Block)...);
+  };
+#pragma GCC unroll 8
+  for (int i = 0; i < Side; ++i) {
+    if ((i & Block) == 0)
+      exchange(rows[i], rows[i + Block], std::make_integer_sequence<int, Side>{});
+  }
+  if constexpr (2 * Block < Side) transpose<2 * Block>(rows);
+}
+
+template <class T, int Fixed>
+void spread_with(const double* rows, Index count, Index dimension, double unit, T* planes,
+                 Index stride, T* norms) {
   using V = Vec<double>;
   using Narrow = Vec<T, lanes<double>>;
-  for (Index at = 0; at < count; at += lanes<double>) {
-    V values[max_dimension], size{}, total{};
+  constexpr int side = lanes<double>;
+  constexpr std::uintptr_t ahead = 4096;  // bytes
+  const Index p = Fixed > 0 ? Fixed : dimension, whole = p - p % side;
+  const double least = max(1e-12 * unit, 1e-300), gain = 1 / unit;
+  for (Index at = 0; at < count; at += side, rows += side * p) {
+    V values[Fixed > 0 ? Fixed : max_dimension], size{}, total{};
+#pragma GCC unroll 4
+    for (Index k = 0; k < whole; k += side) {
+      V square[side];
+#pragma GCC unroll 8
+      for (int lane = 0; lane < side; ++lane) square[lane] = load(rows + lane * p + k);
+      transpose(square);
+#pragma GCC unroll 8
+      for (int lane = 0; lane < side; ++lane) values[k + lane] = square[lane];
+    }
+    for (Index k = whole; k < p; ++k) {
+      values[k] = make_vector<V>([&](int lane) { return rows[lane * p + k]; });
+    }
+#pragma GCC unroll 9
     for (Index k = 0; k < p; ++k) {
-      values[k] = make_vector<V>([&](int lane) { return rows[(at + lane) * p + k]; });
+      // NOLINTNEXTLINE(performance-no-int-to-ptr): the address may lie past the sample
+      __builtin_prefetch(
+          reinterpret_cast<void*>(reinterpret_cast<std::uintptr_t>(rows + k * side) + ahead));
       size = max(abs(values[k]), size);
       total += values[k] * 0;
     }
-    const auto kept = size + total > max(1e-12 * unit, 1e-300);
-    const V factor = 1 / max(size * 1e-3, splat(unit));
+    const auto kept = size + total > least;
+    const V factor = min(1e3 / size, splat(gain));
+#pragma GCC unroll 9
     for (Index k = 0; k < p; ++k) {
       store(planes + k * stride + at,
             __builtin_convertvector(kept ? values[k] * factor : V{}, Narrow));
     }
     store(norms + at, __builtin_convertvector(kept ? splat(1.0) : V{}, Narrow));
   }
+}
+
+template <class T>
+void spread(const double* rows, Index count, Index p, double unit, T* planes, Index stride,
+            T* norms) {
+  (p == 9 ? spread_with<T, 9> : spread_with<T, 0>)(rows, count, p, unit, planes, stride, norms);
 }
 
 }  // namespace

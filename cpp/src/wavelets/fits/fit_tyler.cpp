@@ -1,10 +1,10 @@
 // fit_tyler: lays each sample out with one plane a component.
 #include <cmath>
 
-#include "images/pixels.hpp"
 #include "runtime/check.hpp"
 #include "texgeo/fits.hpp"
 #include "wavelets/fits/tyler.hpp"
+#include "wavelets/fits/values.hpp"
 
 namespace texgeo {
 namespace {
@@ -17,7 +17,7 @@ double typical_size(const Image& sample) {
   const Index rows = sample.slices * sample.rows;
   const Buffer<double> row(sample.cols);
   std::vector<double> sizes;
-  for (const Index step : {std::max<Index>(1, rows / 32), Index{1}}) {
+  for (const Index step : {std::max<Index>(1, rows / 16), Index{1}}) {
     for (Index i = 0; i < rows && sizes.size() < 64; i += step) {
       pixel_kernels().read(sample, i * sample.cols, sample.cols, row.data());
       double size = 0;
@@ -36,9 +36,6 @@ template <class T>
 TylerFit fit_sample(const Image& sample, double tolerance) {
   const Index rows = sample.slices * sample.rows, p = sample.cols;
   const double unit = typical_size(sample);
-  const bool plain = sample.type == PixelType::float64 && sample.slices == 1 &&
-                     sample.channels == 1 && sample.col_stride == 1 && sample.row_stride == p &&
-                     sample.mask == nullptr;
   // An odd number of cache lines between planes keeps them in different cache sets.
   const Index stride = round_up(std::min(rows, part_rows), sample_padding) + 16;
   std::vector<Vectors<T>> parts(ceil_div(rows, part_rows));
@@ -50,19 +47,13 @@ TylerFit fit_sample(const Image& sample, double tolerance) {
     const Buffer<double> block(sample_padding * p);
     for (Index at = 0; at < count; at += sample_padding) {
       const Index values = std::min(sample_padding, count - at) * p;
-      const Index first = (i * part_rows + at) * p;
-      const double* source = block.data();
-      if (plain && values == sample_padding * p) {
-        source = static_cast<const double*>(sample.data) + first;
-      } else {
-        pixel_kernels().read(sample, first, values, block.data());
-        std::fill(block.data() + values, block.data() + sample_padding * p, 0);
-      }
+      const double* source =
+          read_values(sample, (i * part_rows + at) * p, values, sample_padding * p, block.data());
       scatter_functions<T>().spread(source, sample_padding, p, unit, data + at, stride, norms + at);
     }
     parts[i] = {data, stride, 1, p, round_up(count, sample_padding), norms};
   });
-  return estimate_tyler<T>(parts, tolerance);
+  return estimate_tyler<T>(parts, {.tolerance = tolerance, .accelerate = true});
 }
 
 }  // namespace

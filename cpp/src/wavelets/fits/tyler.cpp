@@ -8,6 +8,8 @@
 
 #include "runtime/buffer.hpp"
 #include "runtime/parallel.hpp"
+#include "texgeo/signatures.hpp"
+#include "wavelets/fits/anderson.hpp"
 
 namespace texgeo {
 namespace {
@@ -44,7 +46,7 @@ class Iteration {
   explicit Iteration(std::span<const Vectors<T>> parts)
       : parts_(parts), dimension_(parts[0].dimension), whitening_(Matrix::Identity(p(), p())) {}
 
-  TylerFit run(double tolerance, Degenerate degenerate) {
+  TylerFit run(const TylerOptions& options) {
     const Matrix products = sweep(nullptr);
     Matrix scatter = products;
     const double largest = scatter.diagonal().maxCoeff();
@@ -67,11 +69,12 @@ class Iteration {
       if (!std::isfinite(residual)) break;
       // With errors that shrink at a steady rate, this much is left after the step.
       const double rate = sweeps == 1 ? 0.5 : std::clamp(residual / previous, 0.1, 0.99);
-      const bool converged = residual * rate / (1 - rate) < tolerance || residual < noise;
-      const bool may_stop = degenerate == Degenerate::covariance;
-      const bool stalled = may_stop && !converged && is_stalled(sweeps, rate);
+      const double length = options.accelerate ? accelerate(scatter, residual, rate) : residual;
+      const bool converged = length * rate / (1 - rate) < options.tolerance || residual < noise;
+      const bool stalled = options.may_give_up && !converged && is_stalled(sweeps, rate);
       step(scatter, 1e-6);
-      if (stalled || (may_stop && bounded_.sum() > 0)) return sample_covariance(products);
+      if (stalled || (options.may_give_up && bounded_.sum() > 0))
+        return sample_covariance(products);
       if (converged) break;
       previous = residual;
     }
@@ -122,6 +125,19 @@ class Iteration {
     scatter *= factor;
     scatter.diagonal().array() += 1 - factor;
     return factor * residual;
+  }
+
+  // Near a fixed point that exists, replaces the step by Anderson's. Returns the longer length.
+  double accelerate(Matrix& scatter, double residual, double rate) {
+    if (residual > 0.5 || rate > 0.8 || bounded_.sum() > 0) {
+      anderson_.forget();
+      return residual;
+    }
+    scatter.diagonal().array() -= 1;
+    scatter = anderson_.step(scatter);
+    const double length = std::sqrt(2 * scatter.squaredNorm() - scatter.diagonal().squaredNorm());
+    scatter.diagonal().array() += 1;
+    return std::max(length, residual);
   }
 
   // W ← L⁻¹W for scatter = LLᵀ, with pivots kept above `least_pivot` of the diagonal. The factors
@@ -194,6 +210,7 @@ class Iteration {
   std::span<const Vectors<T>> parts_;
   Index dimension_;
   Matrix whitening_;
+  Anderson<Matrix> anderson_;
   Vector deviations_;
   Vector bounded_;  // 1 for a component held at the least variance
 };
@@ -201,13 +218,12 @@ class Iteration {
 }  // namespace
 
 template <class T>
-TylerFit estimate_tyler(std::span<const Vectors<T>> parts, double tolerance,
-                        Degenerate degenerate) {
-  return parts[0].dimension == 9 ? Iteration<T, 9>(parts).run(tolerance, degenerate)
-                                 : Iteration<T, Eigen::Dynamic>(parts).run(tolerance, degenerate);
+TylerFit estimate_tyler(std::span<const Vectors<T>> parts, const TylerOptions& options) {
+  return parts[0].dimension == 9 ? Iteration<T, 9>(parts).run(options)
+                                 : Iteration<T, Eigen::Dynamic>(parts).run(options);
 }
 
-template TylerFit estimate_tyler(std::span<const Vectors<float>>, double, Degenerate);
-template TylerFit estimate_tyler(std::span<const Vectors<double>>, double, Degenerate);
+template TylerFit estimate_tyler(std::span<const Vectors<float>>, const TylerOptions&);
+template TylerFit estimate_tyler(std::span<const Vectors<double>>, const TylerOptions&);
 
 }  // namespace texgeo

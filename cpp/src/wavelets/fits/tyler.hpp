@@ -4,7 +4,6 @@
 #include <vector>
 
 #include "kernels/wavelets/scatter.hpp"
-#include "texgeo/signatures.hpp"
 
 namespace texgeo {
 
@@ -23,11 +22,18 @@ struct TylerFit {
   bool settled = true;
 };
 
-/// Iterates until the estimated error, as a Frobenius norm in whitened coordinates, is under
-/// `tolerance`. Threads share the parts.
+struct TylerOptions {
+  /// Bounds the estimated error, as a Frobenius norm in whitened coordinates.
+  double tolerance = signature_tolerance;
+  /// Saves sweeps where the fixed point exists, and changes where the iteration ends otherwise.
+  bool accelerate = false;
+  /// Lets an iteration that stalls end unsettled.
+  bool may_give_up = false;
+};
+
+/// Threads share the parts.
 template <class T>
-TylerFit estimate_tyler(std::span<const Vectors<T>> parts, double tolerance,
-                        Degenerate degenerate = Degenerate::last_iterate);
+TylerFit estimate_tyler(std::span<const Vectors<T>> parts, const TylerOptions& options);
 
 template <class T>
 const ScatterFunctions<T>& scatter_functions() {

@@ -54,7 +54,8 @@ void add_ridge(double* covariance, Index p, double share) {
 void fit_subband(std::span<const Vectors<float>> vectors, SampleParts norms, Degenerate degenerate,
                  double* record) {
   const Index p = vectors[0].dimension;
-  const TylerFit fit = estimate_tyler(vectors, signature_tolerance, degenerate);
+  const TylerFit fit =
+      estimate_tyler(vectors, {.may_give_up = degenerate == Degenerate::covariance});
   const auto [scale, shape] = fit.settled ? estimate_weibull(norms) : ScaleShape{1, 1};
   if (fit.scatter.empty() || !std::isfinite(scale)) {
     for (Index k = 0; k < p; ++k) record[k * p + k] = flat_scale * flat_scale;
