@@ -54,6 +54,25 @@ def test_a_long_sample_with_an_outlier(rng):
     assert oracle.record_error(fit_weibull(samples), oracle.weibull(samples)) < 1e-3
 
 
+@pytest.mark.parametrize("first", [0, 1e-20, 1e-7, 1e7, np.nan])
+def test_the_first_values_do_not_set_the_precision(rng, first):
+    samples = rng.weibull(2, 5000)
+    samples[:64] *= first
+    expected = oracle.weibull(samples[samples > 0])
+    assert oracle.record_error(fit_weibull(samples), expected) < 1e-3
+
+
+def test_a_negative_value_is_refused_for_weibull():
+    with pytest.raises(ValueError, match="sample 1 holds the negative value -2"):
+        fit_weibull([[1, 2, -np.inf], [1, -2, 3]])
+
+
+def test_the_newton_peer_of_the_benchmark_matches_scipy(rng):
+    samples = stats.gennorm(0.8).rvs((1, 2000), rng)
+    expected = oracle.scipy_fit("gennorm", samples, tight=True)
+    assert oracle.record_error(oracle.ggd_likelihood(samples), expected) < 1e-5
+
+
 def test_shapes_stop_at_their_bounds():
     assert fit_weibull(np.full(50, 3.0)).tolist() == pytest.approx((3, 50))
     for method in ("moments", "ml"):
@@ -90,6 +109,13 @@ def test_tyler_matches_numpy(p, surplus, condition, off_centre):
     white, triangle = np.linalg.qr(vectors)
     expected = triangle.T @ oracle.tyler(white.T)[0] @ triangle
     assert oracle.whitened_error(ours, expected * p / np.trace(expected)) < 1e-3
+
+
+def test_tyler_meets_its_tolerance_where_it_converges_slowly(rng):
+    vectors = rng.standard_normal((2000, 9))
+    vectors[:900, 3:] *= 0.01  # nearly too many in one subspace
+    expected = oracle.tyler(vectors.T)[0]
+    assert oracle.whitened_error(fit_tyler(vectors), expected) < 2e-4
 
 
 def test_tyler_recovers_a_known_scatter(rng):

@@ -86,7 +86,7 @@ PowerSums power_sums(const float* logs, Index count, float power, float shift) {
 #pragma GCC unroll 2
   for (Index i = 0; i < count; i += width) {
     const V z = load(logs + i) - shift;
-    const V weight = exp(z * power);
+    const V weight = bounded_exp(max(z * power, splat(-80.F)));  // z is at most 0
     const V weighted = weight * z, square = z * z;
     sums[0] += weight;
     sums[1] += weighted;

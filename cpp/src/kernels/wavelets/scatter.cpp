@@ -1,4 +1,4 @@
-// Lanes run across vectors. A block of vectors is whitened and normalised into the first-level
+// Lanes run across vectors. A block of vectors is whitened into the first-level
 // cache, and its products are then summed in 3×3 tiles, which fit the registers.
 #include "kernels/wavelets/scatter.hpp"
 
@@ -32,11 +32,12 @@ class Weights {
   Vec<T> table_[Fixed * (Fixed + 1) / 2 + 1];
 };
 
-// Writes y = Wx for each group of lanes, followed by |y|². `Fixed` is the dimension when the
-// compiler knows it, and can then keep a vector in registers. `Width` groups share each weight.
+// Writes y = Wx for each group of lanes, followed by 1/|y|², or by 0 for a vector that is left out.
+// `Fixed` is the dimension when the compiler knows it, and can then keep a vector in registers.
+// `Width` groups share each weight.
 template <class T, int Fixed, int Width, bool Whiten>
 void whiten(const T* data, const Index* offsets, Index dimension, const Weights<T, Fixed>& all,
-            Index count, Vec<T>* __restrict block) {
+            Index count, T* __restrict norms, Vec<T>* __restrict block) {
   using V = Vec<T>;
   const Index p = Fixed > 0 ? Fixed : dimension;
   for (Index at = 0; at < count; at += Width * lanes<T>, block += Width * (p + 1)) {
@@ -59,39 +60,34 @@ void whiten(const T* data, const Index* offsets, Index dimension, const Weights<
       }
       for (int w = 0; w < Width; ++w) block[w * (p + 1) + i] = y[w];
     }
-    for (int w = 0; w < Width; ++w) block[w * (p + 1) + p] = square[w];
+    for (int w = 0; w < Width; ++w) {
+      T* own = norms + at + w * lanes<T>;
+      const V norm = load(own) > 0 ? (Whiten ? square[w] : splat(T{1})) : V{};
+      if (Whiten) store(own, norm);
+      block[w * (p + 1) + p] = Whiten ? (norm > T(1e-36) ? 1 / norm : V{}) : norm;
+    }
   }
 }
 
-// Replaces each |y|² by the factor that normalises y, or by 0 for a vector that is left out. In a
-// loop of their own, the slow roots overlap.
-template <class T, bool Whiten>
-void find_factors(Vec<T>* squares, Index step, Index groups, T* norms) {
-  using V = Vec<T>;
-  for (Index group = 0; group < groups; ++group, squares += step, norms += lanes<T>) {
-    const V square = load(norms) > 0 ? (Whiten ? *squares : splat(T{1})) : V{};
-    if (Whiten) store(norms, square);
-    *squares = Whiten ? (square > T(1e-36) ? 1 / sqrt(square) : V{}) : square;
-  }
-}
-
-// Adds the products of components [i, i + 3) and [j, j + 3). A diagonal tile has time to spare,
-// and first normalises its components in place. Sums for components past the last are never read.
+// Adds the products of components [i, i + 3) and [j, j + 3). A diagonal tile comes last in its row.
+// It has time to spare, and weights its components in place for the rows below. Sums for components
+// past the last are never read.
 template <class V, bool Diagonal>
 [[gnu::always_inline]] inline V* add_tile(V* block, Index p, Index groups, Index i, Index j,
                                           V* __restrict sums) {
   V products[tile][tile] = {};
 #pragma GCC unroll 2
   for (Index group = 0; group < groups; ++group, block += p + 1) {
-    V right[tile];
+    V right[tile], plain[tile];
     const V factor = block[p];
     for (int b = 0; b < tile; ++b) {
-      right[b] = in_register(Diagonal ? block[j + b] * factor : block[j + b]);
+      plain[b] = in_register(block[j + b]);
+      right[b] = Diagonal ? plain[b] * factor : plain[b];
       if (Diagonal && j + b < p) block[j + b] = right[b];
     }
 #pragma GCC unroll 3
     for (int a = 0; a < tile; ++a) {
-      const V left = Diagonal ? right[a] : in_register(block[i + a]);
+      const V left = Diagonal ? plain[a] : in_register(block[i + a]);
 #pragma GCC unroll 3
       for (int b = 0; b < (Diagonal ? a + 1 : tile); ++b) products[a][b] += left * right[b];
     }
@@ -122,19 +118,18 @@ void sweep_with(const Vectors<T>& vectors, const T* whitening, T* scratch, doubl
   constexpr Index block_size = block_bytes / sizeof(T);
   for (Index first = 0; first < vectors.count; first += block_size) {
     const Index count = min(block_size, vectors.count - first), groups = count / lanes<T>;
-    whiten<T, Fixed, Width, Whiten>(vectors.data + first, offsets, p, weights, count, block);
-    find_factors<T, Whiten>(block + p, p + 1, groups, vectors.norms + first);
+    whiten<T, Fixed, Width, Whiten>(vectors.data + first, offsets, p, weights, count,
+                                    vectors.norms + first, block);
     block[groups * (p + 1)] = V{};
     V* next = sums;
 #pragma GCC unroll 3
     for (Index i = 0; i < p; i += tile) {
+      for (Index j = 0; j < i; j += tile) next = add_tile<V, false>(block, p, groups, i, j, next);
       next = add_tile<V, true>(block, p, groups, i, i, next);
-      for (Index j = i - tile; j >= 0; j -= tile)
-        next = add_tile<V, false>(block, p, groups, i, j, next);
     }
   }
   for (Index i = 0; i < p; i += tile) {
-    for (Index j = i; j >= 0; j -= tile) {
+    for (Index j = 0; j <= i; j += tile) {
       for (Index row = i; row < i + tile; ++row) {
         for (Index col = j; col < min(j + tile, row + 1); ++col, ++sums) {
           if (row < p) scatter[row * p + col] = sum(*sums);
