@@ -11,6 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image, ImageOps
 
 from texgeo import read_image, read_labels, write_image
+from texgeo.io.plain_tiff import open_plain_tiff
 
 
 @pytest.fixture
@@ -255,3 +256,17 @@ def test_a_sound_file_is_not_called_damaged(tmp_path, colour, monkeypatch):
     monkeypatch.setattr(imagecodecs, "png_decode", lambda content: np.empty(2**60, np.uint8))
     with pytest.raises(MemoryError, match=r"a\.png: there is not enough memory"):
         read_image(tmp_path / "a.png")
+
+
+@pytest.mark.parametrize("compression", [None, "lzw", "zlib", "packbits"])
+@pytest.mark.parametrize("dtype", ["u1", "u2", "i2", "f4"])
+@pytest.mark.parametrize("channels", [0, slice(None)])
+def test_plain_tiffs_read_as_in_tifffile(tmp_path, deep, channels, dtype, compression):
+    pixels, path = deep[..., channels].astype(dtype), tmp_path / "a.tif"
+    options = {"photometric": "rgb" if channels else None, "predictor": compression == "zlib"}
+    tifffile.imwrite(path, pixels, compression=compression, rowsperstrip=7, **options)
+    assert open_plain_tiff(path.read_bytes())
+    assert_array_equal(read_image(path), pixels, strict=True)
+    path.write_bytes(path.read_bytes()[:-40])
+    with pytest.raises(ValueError, match=r"a\.tif"):
+        read_image(path)

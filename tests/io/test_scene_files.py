@@ -15,6 +15,7 @@ from rasterio.enums import ColorInterp
 
 from oracles.scenes import GRID, open_scene, write_scene
 from texgeo import band_roles, find_images, read_image
+from texgeo.io import formats, tiff
 from texgeo.io.rasters import open_raster
 
 pytestmark = pytest.mark.usefixtures("in_an_empty_folder")
@@ -26,6 +27,14 @@ VRT = """<VRTDataset rasterXSize="50" rasterYSize="40"><VRTRasterBand dataType="
 @pytest.fixture
 def bands(rng):
     return rng.integers(1, 128, (40, 50, 6), np.uint8)
+
+
+@pytest.fixture(params=["tifffile", "GDAL"])
+def either_library(request, monkeypatch):
+    """A TIFF reads the same when a file beside it has GDAL decode it."""
+    if request.param == "GDAL":
+        monkeypatch.setattr(formats, "open_plain_tiff", lambda content: None)
+        monkeypatch.setattr(tiff, "_needs_gdal", lambda page: True)
 
 
 @pytest.mark.parametrize(
@@ -49,7 +58,9 @@ def bands(rng):
     ],
 )
 @pytest.mark.parametrize("nodata", [None, 0])
-def test_files_and_their_windows_read_as_in_rasterio(bands, dtype, count, options, nodata):
+def test_files_and_their_windows_read_as_in_rasterio(
+    either_library, bands, dtype, count, options, nodata
+):
     write_scene("a.tif", (bands[..., :count] | 1).astype(dtype), nodata=nodata, **options)
     with open_scene("a.tif") as file:
         expected = np.moveaxis(file.read(), 0, -1).squeeze()
@@ -63,7 +74,7 @@ def test_files_and_their_windows_read_as_in_rasterio(bands, dtype, count, option
 
 
 @pytest.mark.parametrize("nodata", [None, 0])
-def test_threads_read_at_once(bands, nodata):
+def test_threads_read_at_once(either_library, bands, nodata):
     tiles = {"tiled": True, "blockxsize": 16, "blockysize": 16, "compress": "deflate"}
     write_scene("a.tif", bands, nodata=nodata, **tiles)
     windows = [np.s_[n % 30 : n % 30 + 10, n % 23 :] for n in range(200)]
@@ -73,7 +84,7 @@ def test_threads_read_at_once(bands, nodata):
             assert_array_equal(found, bands[window])
 
 
-def test_bands_by_number_name_or_list(bands):
+def test_bands_by_number_name_or_list(either_library, bands):
     write_scene("a.tif", bands[..., :3].astype("u2"), descriptions=["B4", "B8", "B11"])
     assert band_roles(read_image("a.tif")) == "spectral"
     assert_array_equal(read_image("a.tif", "b8"), bands[..., 1])
@@ -85,7 +96,7 @@ def test_bands_by_number_name_or_list(bands):
             read_image("a.tif", band)
 
 
-def test_only_declared_colours_are_rgb(bands):
+def test_only_declared_colours_are_rgb(either_library, bands):
     kinds = [ColorInterp.blue, ColorInterp.green, ColorInterp.red]
     write_scene("a.tif", bands[..., :3], photometric="minisblack", colorinterp=kinds)
     assert band_roles(read_image("a.tif")) == "rgb"
@@ -95,7 +106,7 @@ def test_only_declared_colours_are_rgb(bands):
 
 @pytest.mark.parametrize("driver", ["GTiff", "JP2OpenJPEG"])
 @pytest.mark.parametrize("nodata", [None, 0])
-def test_a_fourth_band_is_data_unless_it_is_a_mask(bands, driver, nodata):
+def test_a_fourth_band_is_data_unless_it_is_a_mask(either_library, bands, driver, nodata):
     pixels = bands[..., :4].copy()
     pixels[:30, :, 3] = 0
     kinds = [ColorInterp.red, ColorInterp.green, ColorInterp.blue, ColorInterp.alpha]
@@ -111,7 +122,7 @@ def test_a_fourth_band_is_data_unless_it_is_a_mask(bands, driver, nodata):
     assert_array_equal(np.ma.filled(read_image("masked.jp2", 4), 0), pixels[..., 3])
 
 
-def test_scale_and_offset_apply_after_nodata(bands):
+def test_scale_and_offset_apply_after_nodata(either_library, bands):
     stored = bands[..., :2].astype("u2")
     write_scene("a.tif", stored, scales=[1e-4, 2], offsets=[-0.1, 1e9], nodata=7)
     assert_allclose(read_image("a.tif").data, stored * [1e-4, 2] + [-0.1, 1e9], rtol=1e-12)
@@ -150,13 +161,13 @@ def test_missing_pixels_in_every_form(bands, form):
 
 
 @pytest.mark.parametrize(("dtype", "left_out"), [("u1", [1, 0, 0]), ("u2", [1, 1, 0])])
-def test_one_dark_channel_of_eight_bits_is_a_colour(dtype, left_out):
+def test_one_dark_channel_of_eight_bits_is_a_colour(either_library, dtype, left_out):
     write_scene("a.tif", np.array([[[0, 0, 0], [0, 9, 9], [9, 9, 9]]], dtype), nodata=0)
     assert read_image("a.tif").mask[0, :, 2].tolist() == left_out
 
 
 @pytest.mark.parametrize("nodata", [None, 0])
-def test_a_colour_table_gives_colours(nodata):
+def test_a_colour_table_gives_colours(either_library, nodata):
     table = {0: (0, 0, 0), 1: (9, 80, 200)}
     write_scene("a.tif", np.uint8([[0, 1]]), colormap=table, nodata=nodata, photometric="palette")
     assert read_image("a.tif").tolist() == [[[None if nodata == 0 else 0] * 3, [9, 80, 200]]]
@@ -223,7 +234,7 @@ def test_no_other_file_reaches_a_server(server, bands):
             read_image(name)
     with pytest.raises(FileNotFoundError):
         read_image(f"{server}/a.tif")
-    write_scene("d.tif", bands[..., 0], nodata=0)
+    write_scene("d.tif", bands[..., 0])
     item = f'<MDI key="OVERVIEW_FILE">{server}/a.tif</MDI>'
     document = f'<SRS>{server}/crs</SRS><Metadata domain="OVERVIEWS">{item}</Metadata>'
     Path("d.tif.aux.xml").write_text(f"<PAMDataset>{document}</PAMDataset>")
@@ -233,3 +244,14 @@ def test_no_other_file_reaches_a_server(server, bands):
     for name in ("d.tif", "d.vrt"):
         with pytest.raises(ValueError, match="nothing over a network"):
             read_image(name)
+
+
+def test_names_and_nodata_in_gdal_s_spelling(either_library):
+    write_scene("a.tif", np.uint16([[[1, 2], [1, 3]]]), descriptions=['<µ & "m">', None])
+    with open_scene("a.tif", "r+") as file:
+        file.update_tags(note="anything")
+    with open_raster("a.tif") as raster:
+        assert raster.names == ['<µ & "m">', "band 2"]
+    with open_scene("a.tif", "r+") as file:
+        file.update_tags(NODATA_VALUES="1 2")
+    assert read_image("a.tif").tolist() == [[[None, None], [1, 3]]]

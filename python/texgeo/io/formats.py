@@ -3,9 +3,11 @@
 import io
 import os
 import re
+import stat
 
 from texgeo.io import photographs
 from texgeo.io.atomic import PathLike
+from texgeo.io.plain_tiff import open_plain_tiff
 from texgeo.io.sources import Source, open_array
 
 TIFF_SUFFIXES = (".tif", ".tiff")
@@ -35,21 +37,26 @@ _PHOTOGRAPHS = {
 }
 _JP2_CMYK = b"colr\1\0\0\0\0\0\x0c"
 """The box that declares inks, which GDAL passes over."""
-_HEAD_BYTES = 2**16
+HEAD_BYTES = 1024
+_SMALL_BYTES = 2**20
 
 
 def identify(head: bytes) -> str | None:
-    match = _SIGNATURES.match(head, 0, 1024)
+    match = _SIGNATURES.match(head, 0, HEAD_BYTES)
     return match.lastgroup if match else None
 
 
 def open_source(path: PathLike, volume: bool = False) -> tuple[Source, str]:
     """Return what a file stores, and the name of its format."""
     name = os.fspath(path)
+    status = os.stat(name)  # noqa: PTH116 (a Path would be parsed anew for each small file)
+    if not (stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode)):
+        raise ValueError("it is not an ordinary file; save the image first")
     with io.FileIO(name) as file:
-        content = file.read(_HEAD_BYTES)
+        small = status.st_size <= _SMALL_BYTES
+        content = file.readall() if small else file.read(HEAD_BYTES)
         kind = identify(content)
-        if kind in _PHOTOGRAPHS and len(content) == _HEAD_BYTES:
+        if kind in _PHOTOGRAPHS and not small:
             file.seek(0)
             content = file.readall()
     if not content:
@@ -64,6 +71,8 @@ def open_source(path: PathLike, volume: bool = False) -> tuple[Source, str]:
         raise ValueError("it is a VRT, which reads other files; end its name in .vrt to allow that")
     has_sidecar = os.access(f"{name}.aux.xml", os.F_OK) or os.access(f"{name}.msk", os.F_OK)
     if kind == "GTiff":
+        if small and not has_sidecar and (plain := open_plain_tiff(content)):
+            return plain, kind
         from texgeo.io.tiff import open_tiff
 
         return open_tiff(name, has_sidecar), kind
@@ -74,7 +83,7 @@ def open_source(path: PathLike, volume: bool = False) -> tuple[Source, str]:
     from texgeo.io.gdal import GdalSource
 
     scene = GdalSource(name, kind)
-    if kind == "JP2OpenJPEG" and scene.count == 4 and _JP2_CMYK in content[:1024]:
+    if kind == "JP2OpenJPEG" and scene.count == 4 and _JP2_CMYK in content[:HEAD_BYTES]:
         scene.white = 2 ** (8 * scene.dtype.itemsize) - 1
     if kind in _PHOTOGRAPHS:
         # A GIS leaves a file of statistics beside whatever it has shown.

@@ -18,7 +18,6 @@ from texgeo.io.local import GDAL_OPTIONS, check_local, utf8_name
 from texgeo.io.sources import Source, Window
 
 _CACHE_BYTES = 2**28
-_RGB = (ColorInterp.red, ColorInterp.green, ColorInterp.blue)
 _opening = threading.Lock()
 
 
@@ -77,11 +76,8 @@ class GdalSource(Source):
         super().__init__((*dataset.shape, dataset.count), dtype)
         self.block_shape, self.names = dataset.block_shapes[0], dataset.descriptions
         kinds = dataset.colorinterp
-        if all(colour in kinds for colour in _RGB):
-            self.rgb = [kinds.index(colour) for colour in _RGB]
-        if ColorInterp.alpha in kinds and dataset.count > 1:
-            self.alpha = kinds.index(ColorInterp.alpha)
-            self.alpha_by_default = self._driver != "PNG"
+        self.declare_kinds([kind.name for kind in kinds])
+        self.alpha_by_default = self._driver != "PNG"
         if kinds[0] == ColorInterp.palette and self.dtype == np.uint8:
             self.palette = np.array([*dataset.colormap(1).values()], np.uint8)[:, :3]
             self.colours_are_labels = dataset.tags().get("labels") == "colours"

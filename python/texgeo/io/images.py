@@ -76,7 +76,11 @@ def write_image(path: PathLike, pixels: Array) -> None:
     check_writable(path, pixels)
     suffix = Path(path).suffix.lower()
     values, roles = np.asarray(pixels), band_roles(pixels)
-    missing = np.atleast_3d(np.ma.getmask(pixels)).any(axis=-1) if np.ma.is_masked(pixels) else None
+    missing = (
+        np.asarray(np.atleast_3d(np.ma.getmask(pixels)).any(axis=-1))
+        if np.ma.is_masked(pixels)
+        else None
+    )
     with atomic_raster(path) as draft, draft.open("wb") as file:
         if suffix == ".npy":
             write_npy(file, values if missing is None else np.ma.filled(pixels, np.nan))

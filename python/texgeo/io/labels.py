@@ -156,7 +156,7 @@ class LabelRaster(Raster):
         return super()._interpret(stored) if self._labels is None else self._labels[stored]
 
 
-def as_integers(values: Array) -> Array:
+def as_integers(values: Array) -> np.ma.MaskedArray:
     """Return stored labels as integers, masked where they are missing, transparent or NaN."""
     missing, numbers = np.ma.getmask(values), np.asarray(values)
     if numbers.ndim == 3:

@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from xml.etree import ElementTree
 
-from texgeo.io.formats import identify
+from texgeo.io.formats import HEAD_BYTES, identify
 
 GDAL_OPTIONS = {"CPL_VSIL_CURL_ALLOWED_FILENAME": "none", "GDAL_VRT_ENABLE_PYTHON": "NO"}
 _RASTER_SIDECARS = (".msk", ".ovr", ".MSK", ".OVR")
@@ -63,7 +63,7 @@ def utf8_name(path: Path) -> Iterator[str]:
 
 def _format(path: Path) -> str | None:
     with path.open("rb") as file:
-        return identify(file.read(1024))
+        return identify(file.read(HEAD_BYTES))
 
 
 def _references(parent: ElementTree.Element) -> Iterator[tuple[str, bool, bool]]:

@@ -133,7 +133,7 @@ def is_painted_palette(indices: Array, palette: Array, strokes: bool = False) ->
     if not len(used) or not _distinct(palette[used]) or (used == palette[used].T).all():
         return False
     if np.ma.is_masked(indices):
-        canvas, white = int(np.asarray(indices)[indices.mask][0]), False
+        canvas, white = int(np.asarray(indices)[np.ma.getmask(indices)][0]), False
     else:
         canvas = int(counts.argmax())
         white = bool((palette[canvas] == 255).all())

@@ -130,6 +130,14 @@ def open_netpbm(content: bytes) -> Source:
 
 
 def open_bmp(content: bytes) -> Source:
+    header, width, height, _, bits, compression = struct.unpack_from("<IiiHHI", content, 14)
+    if (header, bits, compression) == (40, 24, 0) and min(width, height) > 0:
+        if (
+            len(content)
+            < int.from_bytes(content[10:14], "little") + height * -(-3 * width // 4) * 4
+        ):
+            raise truncated()
+        return _Photograph((height, width, 3), np.uint8, lambda: imagecodecs.bmp_decode(content))
     return _from_pillow(BmpImagePlugin.BmpImageFile(io.BytesIO(content)))
 
 

@@ -35,7 +35,7 @@ def polygon_regions(path: PathLike, like: Raster, field: str | None) -> Labels:
         values = range(1, len(layer.shapes) + 1) if field is None else layer.column(field)
         regions = _burn(path, layer, like, values, least=1)
     read = regions.read
-    regions.read = lambda window: read(window).filled(0)
+    regions.read = lambda window: np.ma.filled(read(window), 0)
     return regions
 
 
@@ -140,7 +140,7 @@ def _in_pixels(layer: Layer, like: Raster) -> Array:
         if np.isfinite(found).all() and ((found.max(1) > 0) & (found.min(1) < sides)).all()
     ]
     for found in overlapping:
-        if ((found.T >= 0) & (found.T <= sides)).all(axis=1).any():
+        if ((found.T >= 0) & (sides >= found.T)).all(axis=1).any():
             return found
     if overlapping:
         return overlapping[0]

@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import and_, or_
 from pathlib import Path
 from typing import Any, NamedTuple, Self, TypeAlias
 
@@ -14,7 +15,7 @@ from texgeo.io.atomic import PathLike
 from texgeo.io.errors import check_size, naming
 from texgeo.io.formats import open_source
 from texgeo.io.position import Position, read_position
-from texgeo.io.sources import Source, Window
+from texgeo.io.sources import RGB_NAMES, Source, Window
 from texgeo.io.values import in_units, is_nodata, looks_like_alpha, to_light, unpremultiplied
 
 Band: TypeAlias = int | str | Sequence[int | str] | None
@@ -171,7 +172,11 @@ class Raster:
             missing = clear if missing is None else missing | clear
         if missing is None:
             return pixels
-        return np.ma.masked_array(pixels, missing[..., None].repeat(pixels.shape[2], axis=2))
+        mask = np.zeros(pixels.shape, bool)
+        if missing.any():
+            for band in range(pixels.shape[2]):
+                mask[..., band] = missing
+        return np.ma.masked_array(pixels, mask)
 
     def _find_missing(self, stored: Array, window: Window) -> Array | None:
         """A pixel is missing if any band is. With 8 bits all must be, or black would not be RGB."""
@@ -179,13 +184,13 @@ class Raster:
         declared = [source.nodata[band] for band in self._stored] if source.nodata else []
         given = [] if self._nodata is None else [self._nodata] * len(self._stored)
         for values in (declared, given):
-            marks = [is_nodata(stored[..., n], v) for n, v in enumerate(values) if v is not None]
-            if marks:
-                both = np.logical_and if stored.dtype == np.uint8 else np.logical_or
-                found.append(both.reduce(marks) if len(marks) > 1 else marks[0])
+            if marks := [
+                is_nodata(stored[..., n], v) for n, v in enumerate(values) if v is not None
+            ]:
+                found.append(reduce(and_ if stored.dtype == np.uint8 else or_, marks))
         if (mask := source.read_mask(window, self._stored)) is not None:
             found.append(mask.any(axis=-1))
-        return np.logical_or.reduce(found) if len(found) > 1 else found[0] if found else None
+        return reduce(or_, found) if found else None
 
     def _interpret(self, stored: Array) -> Array:
         source = self.source
@@ -200,7 +205,7 @@ class Raster:
         if not self._coded and band < len(source.names) and source.names[band]:
             return source.names[band]
         rgb = (0, 1, 2) if self._coded else source.rgb or ()
-        return dict(zip(rgb, ("red", "green", "blue"), strict=False)).get(band)
+        return dict(zip(rgb, RGB_NAMES, strict=False)).get(band)
 
     def _choose(self, choice: Any) -> list[int]:
         count = 3 if self._coded else self.source.count

@@ -11,7 +11,9 @@ import numpy as np
 from texgeo.images.batches import Array
 from texgeo.io.errors import check_size
 
-Window: TypeAlias = tuple[slice, slice]
+Window: TypeAlias = tuple[slice, ...]
+
+RGB_NAMES = ("red", "green", "blue")
 
 
 class Source(ABC):
@@ -53,9 +55,14 @@ class Source(ABC):
         self.dtype = np.dtype(dtype)
         self.block_shape = (self.height, self.width)
 
+    def declare_kinds(self, kinds: Sequence[str]) -> None:
+        """Find the colours and alpha among GDAL's names for what each band shows."""
+        self.rgb = [kinds.index(name) for name in RGB_NAMES] if {*RGB_NAMES} <= {*kinds} else None
+        self.alpha = kinds.index("alpha") if "alpha" in kinds and self.count > 1 else None
+
     @abstractmethod
     def read(self, window: Window, bands: Sequence[int], plane: int) -> Array:
-        """Return ``(h, w, bands)`` values that the caller may change, unless they are a view."""
+        """Return ``(h, w, bands)`` values, which may be a view of a decoded image."""
 
     def read_mask(self, window: Window, bands: Sequence[int]) -> Array | None:
         """Return where a stored mask leaves values out, as ``(h, w, bands)`` or ``(h, w, 1)``."""

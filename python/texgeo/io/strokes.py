@@ -126,8 +126,8 @@ def _from_numbers(raster: LabelRaster) -> Labels:
             values = stored[window]
         missing = np.ma.getmaskarray(values)
         for mark in unlabelled:
-            missing = missing | (values.data == mark)
-        return np.ma.masked_array(np.where(missing, 0, values.data), missing, fill_value=0)
+            missing = missing | (np.asarray(values) == mark)
+        return np.ma.masked_array(np.where(missing, 0, np.asarray(values)), missing, fill_value=0)
 
     classes = np.array(
         [label for label in numbers if label not in unlabelled],

@@ -5,8 +5,10 @@ import threading
 from collections.abc import Sequence
 from contextlib import ExitStack
 from functools import lru_cache
+from html import unescape
 from itertools import product
 from typing import Any
+from xml.etree import ElementTree
 
 import numpy as np
 import tifffile
@@ -14,12 +16,11 @@ from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC
 
 from texgeo.images.batches import Array
 from texgeo.io.errors import check_sides, check_size, truncated
-from texgeo.io.sources import Source, Window
+from texgeo.io.sources import RGB_NAMES, Source, Window
 from texgeo.io.stacks import Stack, find_stack
 
 SOFTWARE = "texgeo"
-_GDAL_TAGS = frozenset({42112, 42113})
-"""GDAL's metadata, which holds names and scales, and its nodata value."""
+_GDAL_METADATA, _GDAL_NODATA = 42112, 42113
 _JPEG = (COMPRESSION.JPEG, COMPRESSION.OJPEG, COMPRESSION.ALT_JPEG, COMPRESSION.JPEG_LOSSY)
 _APERIO_YCBCR = 33003
 _CACHE_BYTES = 2**26
@@ -138,13 +139,8 @@ def open_tiff(path: str, has_sidecar: bool) -> Source:
         if page.dataoffsets[last] + page.databytecounts[last] > page.parent.filehandle.size:
             raise truncated()
         source: Source
-        if (stack.depth, stack.channels, page.index) == (1, 1, 0) and (
-            has_sidecar
-            or stack.has_mask
-            or page.compression == COMPRESSION.LERC
-            or (page.compression in _JPEG and page.is_geotiff)  # Decoders differ in chroma.
-            or any(tag in page.tags for tag in _GDAL_TAGS)
-        ):
+        alone = (stack.depth, stack.channels, page.index) == (1, 1, 0)
+        if alone and (has_sidecar or stack.has_mask or _needs_gdal(page)):
             from texgeo.io.gdal import GdalSource
 
             source = GdalSource(path, "GTiff")
@@ -156,6 +152,8 @@ def open_tiff(path: str, has_sidecar: bool) -> Source:
             source, converted = TiffSource(tiff, stack), False
         if not converted:
             _declare_colours(source, page, stack)
+        if isinstance(source, TiffSource):
+            _declare_scene(source, page)
         premultiplied = EXTRASAMPLE.ASSOCALPHA in page.extrasamples
         source.premultiplied = premultiplied and source.alpha is not None
         source.alpha_by_default = not premultiplied and page.software != SOFTWARE
@@ -164,6 +162,37 @@ def open_tiff(path: str, has_sidecar: bool) -> Source:
         if isinstance(source, TiffSource):
             cleanup.pop_all()
         return source
+
+
+def _needs_gdal(page: Any) -> bool:
+    return (
+        page.compression == COMPRESSION.LERC  # It holds a mask.
+        or (page.compression in _JPEG and page.is_geotiff)  # Decoders differ in chroma.
+        or (_GDAL_NODATA in page.tags and 0 in page.databytecounts)
+        or "NODATA_VALUES" in page.tags.valueof(_GDAL_METADATA, "")
+    )
+
+
+def _declare_scene(source: Source, page: Any) -> None:
+    """Take what GDAL's own two tags say. GDAL needs a millisecond just to open a file."""
+    bands = range(source.count)
+    if nodata := page.tags.valueof(_GDAL_NODATA, "").strip():
+        source.nodata = [float(nodata.replace(",", "."))] * source.count
+    if _GDAL_METADATA not in page.tags:
+        return
+    said: dict[Any, str] = {
+        (item.get("role", item.get("name")), int(item.get("sample", -1))): item.text or ""
+        for item in ElementTree.fromstring(page.tags[_GDAL_METADATA].value)
+    }
+    # GDAL escapes its texts twice.
+    source.names = source.names or [unescape(said.get(("description", n), "")) for n in bands]
+    scales = [(float(said.get(("scale", n), 1)), float(said.get(("offset", n), 0))) for n in bands]
+    source.scales = scales if set(scales) != {(1, 0)} else ()
+    source.colours_are_labels = said.get(("labels", -1)) == "colours"
+    kinds = {n: colour for colour, n in zip(RGB_NAMES, source.rgb or (), strict=False)}
+    kinds |= {} if source.alpha is None else {source.alpha: "alpha"}
+    kinds |= {n: said["colorinterp", n].lower() for n in bands if ("colorinterp", n) in said}
+    source.declare_kinds([kinds.get(n, "") for n in bands])
 
 
 def _declare_colours(source: Source, page: Any, stack: Stack) -> None:

@@ -15,7 +15,8 @@ _MOST_TRANSLUCENT = 0.1
 
 def is_nodata(values: Array, nodata: float) -> Array:
     if values.dtype.kind != "f":
-        return values == nodata
+        # A float would have every value converted, and wide integers rounded.
+        return values == (int(nodata) if float(nodata).is_integer() else nodata)
     if np.isnan(nodata):
         return np.isnan(values)
     # The usual nodata of floats is the type's extreme, often written with too few digits.
@@ -35,10 +36,11 @@ def to_light(stored: Array, source: Source) -> Array:
     """Turn palette indices, or amounts of ink, into grey or RGB."""
     if source.palette is not None:
         return source.palette.take(stored[..., 0], axis=0, mode="clip")
-    light = source.white - stored  # type: ignore[operator]
+    white = source.white or 1
+    light = white - stored
     if stored.shape[2] == 1:
         return light
-    return (light[..., :3] * (light[..., 3:] / source.white)).astype(stored.dtype)
+    return (light[..., :3] * (light[..., 3:] / white)).astype(stored.dtype)
 
 
 def unpremultiplied(layers: Array) -> Array:
@@ -61,8 +63,8 @@ def looks_like_alpha(source: Source) -> bool:
     shown = translucent = 0
     for window in _samples(source):
         alpha = source.read(window, [source.alpha], 0)
-        shown += (count := np.count_nonzero(alpha))
-        translucent += count - max(np.count_nonzero(alpha == value) for value in opaque)
+        shown += (count := int(np.count_nonzero(alpha)))
+        translucent += count - max(int((alpha == value).sum()) for value in opaque)
     return translucent <= _MOST_TRANSLUCENT * shown
 
 
