@@ -1,5 +1,6 @@
 #include "convert.hpp"
 #include "texgeo/extremes.hpp"
+#include "texgeo/layers.hpp"
 
 namespace texgeo::bindings {
 namespace {
@@ -28,6 +29,13 @@ void bind_images(py::module_& module) {
     return to_pair(merge(from_pair(a), from_pair(b)));
   });
   module.def("range_of_extremes", [](const Pair& pair) { return robust_range(from_pair(pair)); });
+  module.def(
+      "to_layers",
+      [](const py::handle& batch, const Array<double>& records, Array<float> layers) {
+        const Views views(batch);
+        released([&, out = write(layers)] { to_layers(views.images.at(0), read(records), out); });
+      },
+      py::arg(), py::arg(), py::arg().noconvert());
   module.def("robust_range", [](const py::handle& batch) {
     const Views views(batch);
     return released([&] { return robust_range(views.images); });

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "texgeo/extremes.hpp"
+#include "texgeo/layers.hpp"
 
 namespace texgeo {
 namespace {
@@ -46,6 +47,16 @@ TEST(Images, FarPixelsDoNotStretchARobustRange) {
   const std::pair<double, double> right{0, 9999};
   EXPECT_EQ(robust_range(halves), right);
   EXPECT_EQ(robust_range(merge(extremes({&halves[1], 1}), extremes({halves.data(), 1}))), right);
+}
+
+TEST(Images, LayersHoldEachValueOfTheRecordsExceptAtMissingPixels) {
+  const std::array<float, 3> pixels{1, NAN, 3};
+  const std::array<double, 6> records{1, 2, 3, 4, 5, 6};
+  std::array<float, 6> layers{};
+  to_layers(view(pixels.data(), 1, 3), records, layers);
+  EXPECT_TRUE(std::isnan(layers[1]) && std::isnan(layers[4]));
+  layers[1] = layers[4] = 0;
+  EXPECT_EQ(layers, (std::array<float, 6>{1, 0, 5, 2, 0, 6}));
 }
 
 }  // namespace

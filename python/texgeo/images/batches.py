@@ -262,7 +262,8 @@ def _append(
             'with texgeo.declare_bands(x, "spectral")',
         )
     if valid is not None:
-        valid = np.asarray(valid.reshape(pixels.shape).all(axis=-1))
+        valid = valid.reshape(pixels.shape)
+        valid = valid[..., 0] if pixels.shape[-1] == 1 else np.asarray(valid.all(axis=-1))
     if mask is not None:
         mask = np.asarray(np.ma.filled(_computed(mask), False), bool)
         if mask.shape not in (pixels.shape[1:-1], pixels.shape[:-1]):

@@ -144,21 +144,13 @@ def _operator(measure: Measure, windows: list[int], ranges: list[Any], volume: b
 
 def _map_tile(measure: Measure, windows: list[int], ranges: list[Any], pixels: Batch) -> Array:
     """Return ``(*shape, layers)`` values, stored layer by layer as the files are."""
-    layers = np.empty((len(ranges), len(windows), len(measure.names), *pixels.shape), np.float32)
-    for band, value_range, of_band in zip(one_by_one(pixels), ranges, layers, strict=True):
-        for side, of_window in zip(windows, of_band, strict=True):
-            for layer, values in zip(of_window, measure.map(band, side, value_range), strict=True):
-                layer[...] = values
-        if not (valid := _valid_pixels(band)).all():
-            np.copyto(of_band, np.nan, where=~valid)
-    return np.moveaxis(layers.reshape(-1, *pixels.shape), 0, -1)
-
-
-def _valid_pixels(image: Batch) -> Array:
-    mask = image.masks[0]
-    planes = image.stacks[0].reshape(-1, *image.stacks[0].shape[-3:])
-    slices = Batch([planes], [None if mask is None else mask.reshape(planes.shape[:-1])])
-    return np.reshape(list(map(_core.valid_pixels, one_by_one(slices))), image.shape).view(bool)
+    layers = np.empty((len(ranges) * len(windows) * len(measure.names), *pixels.shape), np.float32)
+    filled = 0
+    for band, value_range in zip(one_by_one(pixels), ranges, strict=True):
+        for values in (part for side in windows for part in measure.map(band, side, value_range)):
+            _core.to_layers(band, values, layers[filled : filled + values.shape[-1]])
+            filled += values.shape[-1]
+    return np.moveaxis(layers, 0, -1)
 
 
 @contextmanager

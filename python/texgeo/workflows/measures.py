@@ -36,7 +36,7 @@ class Measure(ABC):
 
     @abstractmethod
     def map(self, image: Batch, window: int, value_range: Any) -> list[Array]:
-        """Return an array of the image's shape for each column."""
+        """Return the columns at each pixel, in one or more arrays of ``(*shape, k)``."""
 
     @abstractmethod
     def regions(self, image: Batch, labels: Array, value_range: Any) -> tuple[Array, Array]:
@@ -85,7 +85,7 @@ class Haralick(Measure):
 
     def map(self, image: Batch, window: int, value_range: Any) -> list[Array]:
         maps = [haralick_map(image, window=window, **one) for one in self._options(value_range)]
-        return [records[name] for records in maps for name in self._features]
+        return list(map(as_columns, maps))
 
     def regions(self, image: Batch, labels: Array, value_range: Any) -> tuple[Array, Array]:
         found = [haralick_regions(image, labels, **one) for one in self._options(value_range)]
