@@ -9,7 +9,9 @@ import texgeo  # Its names load on use, so that `texgeo --help` can list these w
 def _pipeline(*steps: Any) -> Any:
     from sklearn.pipeline import make_pipeline
 
-    return make_pipeline(*steps)
+    from texgeo.images.pipeline import ImagePipeline
+
+    return ImagePipeline(make_pipeline(*steps).steps)
 
 
 METHODS: dict[str, Callable[[], Any]] = {

@@ -1,7 +1,7 @@
 """What every transformer of images shares."""
 
 from functools import partial
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
@@ -14,6 +14,10 @@ from texgeo.images.lazy import is_lazy, outline, run_serially
 
 class ImageTransformer(TransformerMixin, BaseEstimator):
     """Turns a sequence of images, each ``(h, w)`` or ``(h, w, channels)``, into one row each."""
+
+    # With scikit-learn's metadata routing on, masks reach every step that takes them.
+    __metadata_request__fit: ClassVar = {"mask": True}
+    __metadata_request__transform: ClassVar = {"mask": True}
 
     by_count_: bool = False
     """Set on a model of format 1, which reads channels as `as_image` says."""

@@ -11,6 +11,7 @@ from sklearn.pipeline import Pipeline
 
 import texgeo  # A file may name any public estimator, and only those it names are loaded.
 from texgeo.images.batches import Array
+from texgeo.images.pipeline import ImagePipeline
 from texgeo.io.models.upgrades import Saved, lowest_format, upgrade
 from texgeo.runtime.state import checked_state, is_state_name, schema_of
 
@@ -96,7 +97,7 @@ class Decoder:
             case {"dict": list(pairs)}:
                 return dict(self.decode(pairs))
             case {"pipeline": list(steps)}:
-                return Pipeline([(name, step) for name, step in self.decode(steps)])
+                return ImagePipeline([(name, step) for name, step in self.decode(steps)])
             case {"estimator": str(name), "parameters": dict(parameters), "fitted": dict(fitted)}:
                 saved = Saved(name, self.named(parameters), self.named(fitted))
                 return self._estimator(saved, self.named(node.get("extras", {})))
