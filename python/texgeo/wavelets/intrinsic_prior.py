@@ -3,13 +3,13 @@
 Equation numbers refer to their "Intrinsic prior for Bayesian classification of texture images".
 """
 
+import math
 from numbers import Real
 from typing import Annotated, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.optimize import minimize_scalar
-from scipy.special import log_softmax, softmax
+from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
@@ -21,12 +21,14 @@ from texgeo.learning.class_labels import encode_labels
 from texgeo.learning.folds import assign_folds
 from texgeo.runtime.arguments import choice, whole_number
 from texgeo.runtime.state import Axes
+from texgeo.wavelets.calibration import USUAL_EXPONENT, learn_exponent, log_odds
 from texgeo.wavelets.clusters import k_means
 from texgeo.wavelets.signatures import Packed, group_centroids, pack, without_flat
 
 _AUTO_SHRINKAGE = 2.0
 _LEAST_VARIANCE = 1e-12
 _VALUES_AT_ONCE = 2**21
+_FOLDS, _MOST_HELD_OUT = 5, 1000  # in each fold
 
 
 class IntrinsicPriorClassifier(Calibrates, ClassifierMixin, BaseEstimator):
@@ -61,7 +63,7 @@ class IntrinsicPriorClassifier(Calibrates, ClassifierMixin, BaseEstimator):
     centroids_: Annotated[Array, Axes("centroids", "subbands", kinds="V")]
     centroid_classes_: Annotated[Array, Axes("centroids", kinds="i")]
     variances_: Annotated[Array, Axes("classes", "subbands", kinds="f")]
-    temperature_: float | None
+    exponent_: float | None
 
     def __init__(
         self,
@@ -102,27 +104,39 @@ class IntrinsicPriorClassifier(Calibrates, ClassifierMixin, BaseEstimator):
         self.centroids_ = centroids.records()
         self.centroid_classes_ = owners
         self.variances_ = _shrink(variances, counts, float(weight), rule == "homoscedastic")
-        self.temperature_ = None
+        self.exponent_ = USUAL_EXPONENT
         return self
 
     def calibrate(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
-        """Learn the temperature from signatures that are held out, a group at a time."""
-        X, labels = np.asarray(X), encode_labels(y, len(np.asarray(X)))[1]
-        folds = assign_folds(labels, np.arange(len(X)) if groups is None else np.asarray(groups), 5)
-        scores = np.zeros((len(X), len(self.classes_)))
+        """After `fit` on the same data, learn `calibrated_proba` by cross-validation.
+
+        Signatures of one group, such as the tiles of a file, are held out together.
+        """
+        check_is_fitted(self)
+        X = np.asarray(X)
+        labels = encode_labels(y, len(X))[1]
+        groups = np.arange(len(X)) if groups is None else np.asarray(groups)
+        if groups.shape != labels.shape:
+            raise ValueError(f"groups has shape {groups.shape} for {len(X)} samples; give one each")
+        folds = assign_folds(labels, groups, _FOLDS)
+        odds, classes = [np.empty((0, labels.max() + 1))], [labels[:0]]
         for fold in np.unique(folds[folds >= 0]):
-            held = folds == fold
-            scores[held] = clone(self).fit(X[~held], labels[~held])._scores(X[held])
-
-        def cost(log: float) -> float:
-            return -log_softmax(np.exp(log) * scores, axis=1)[np.arange(len(X)), labels].sum()
-
-        self.temperature_ = float(np.exp(minimize_scalar(cost, bounds=(-12, 0)).x))
+            held = np.flatnonzero(folds == fold)
+            held = held[:: math.ceil(len(held) / _MOST_HELD_OUT)]
+            odds.append(clone(self).fit(X[folds != fold], labels[folds != fold])._log_odds(X[held]))
+            classes.append(labels[held])
+        self.exponent_ = learn_exponent(np.concatenate(odds), np.concatenate(classes))
         return self
 
     def calibrated_proba(self, X: ArrayLike) -> Array:
-        """Return the probability of each class."""
-        return softmax(self._scores(X) * (self.temperature_ or 1), axis=-1)
+        """Return ``(n, classes)`` probabilities that say how often the prediction is right.
+
+        They are rough before `calibrate`. A model of format 1 gives its posterior until then.
+        """
+        check_is_fitted(self)
+        if self.exponent_ is None:
+            return self.predict_proba(X)
+        return softmax(self.exponent_ * self._log_odds(X), axis=-1)
 
     def predict(self, X: ArrayLike) -> Array:
         """Return the class of each signature."""
@@ -145,12 +159,19 @@ class IntrinsicPriorClassifier(Calibrates, ClassifierMixin, BaseEstimator):
         volumes = _core.log_fisher_determinants(signatures).reshape(*scores.shape[:-1], 1, subbands)
         return scores + (volumes - signatures.parameters * np.log(2 * np.pi)).sum(axis=-1) / 2
 
+    def _offsets(self) -> Array:
+        """Return each class's Σ d ln σ."""
+        return pack(self.centroids_, "centroids_").parameters / 2 * np.log(self.variances_).sum(1)
+
+    def _log_odds(self, X: ArrayLike) -> Array:
+        return log_odds(self._scores(X), self._offsets())
+
     def _scores(self, X: ArrayLike) -> Array:
         """Return minus the criterion of equation 14, for each signature and class."""
         check_is_fitted(self)
         signatures, centroids = pack(X, "X"), pack(self.centroids_, "centroids_")
         variances = self.variances_[self.centroid_classes_]
-        offsets = signatures.parameters / 2 * np.log(variances).sum(axis=1)
+        offsets = self._offsets()[self.centroid_classes_]
         starts = np.searchsorted(self.centroid_classes_, np.arange(len(self.classes_)))
 
         def score(part: Packed) -> Array:

@@ -32,7 +32,7 @@ def _from_format_1(saved: Saved) -> None:
         ):
             saved.fitted["by_count_"] = True
         case "IntrinsicPriorClassifier" if saved.fitted:
-            saved.fitted["temperature_"] = None  # Its probabilities were the posterior.
+            saved.fitted["exponent_"] = None  # Its probabilities were the posterior.
 
 
 _STEPS: list[Callable[[Saved], None]] = [_from_format_1]
@@ -45,7 +45,7 @@ _KNOWN_TO_FORMAT_1 = {
     "WaveletGGD": "wavelet levels boundary method by_count_",
     "TangentSpace": "reference_",
     "IntrinsicPriorClassifier": "rule shrinkage n_centroids random_state classes_ centroids_ "
-    "centroid_classes_ variances_ temperature_",
+    "centroid_classes_ variances_ exponent_",
     "LocalBinaryPatterns": "radii points by_count_",
     "Cooccurrence": f"{_PAIRS} symmetric",
     "HaralickFeatures": f"{_PAIRS} features average",
