@@ -56,6 +56,8 @@ def test_tables_as_spreadsheets_save_them(folder, content):
         (CLEAN + "007/a b.png,8", "both '007' and '8'"),
         (CLEAN + "007/a b.png,", "label is empty"),
         (CLEAN + "007/a b.png,red,dark", "more cells"),
+        (CLEAN.replace(",007", ',"007'), "quotation mark joins"),
+        (CLEAN + "Total,", "line 5: .*delete the row"),
         ("path,label\n", "lists no image"),
     ],
 )

@@ -87,12 +87,14 @@ def test_the_position_is_kept(form, output):
         write_scene("a.jpg", GREY, "JP2OpenJPEG" if form == "boxes" else "GTiff")
     with open_raster("a.jpg") as raster:
         write(output, GREY, raster)
+        coarse = raster.coarsened(2, (20, 25), (1, 0)).position
     with open_scene(output) as file:
         if "points" in form:
             assert [(p.row, p.x) for p in file.gcps[0]] == [(p.row, p.x) for p in POINTS]
             assert (file.gcps[1] or None) == (crs or None)
         elif form == "rpc":
             assert (file.rpcs.line_off, file.rpcs.samp_scale) == (5, 10)
+            assert (coarse.rpcs.line_off, coarse.rpcs.samp_scale) == (1.75, 5)
         else:
             assert file.transform == GRID["transform"]
             assert file.crs == (None if form == "world" else GRID["crs"])
@@ -180,3 +182,16 @@ def test_a_table_may_say_that_its_colours_are_the_labels():
     write("a.tif", np.uint8([[0, 1, 2, 3]]), colours=colours, tags={"labels": "colours"})
     for read in (read_labels, lambda path: read_strokes(path).filled()):
         assert read("a.tif").tolist() == [[0, 0x1FF0000, 0x1000000, 9]]
+
+
+@pytest.mark.parametrize("orientation", range(2, 9))
+def test_a_turned_photograph_stays_on_its_ground(orientation):
+    exif, picture = Image.Exif(), Image.new("L", (50, 40))
+    exif[274] = orientation
+    picture.putpixel((7, 3), 255)
+    picture.save("a.png", exif=exif)
+    Path("a.pgw").write_text("10\n0\n0\n-10\n500005\n3999995\n")
+    with open_raster("a.png") as raster:
+        [(row, column)] = np.argwhere(raster[:, :])
+        ground = raster.position.pixel_to_ground() @ [column + 0.5, row + 0.5, 1]
+    assert_allclose(ground, [500_075, 3_999_965, 1], rtol=1e-12)

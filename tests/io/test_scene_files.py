@@ -15,7 +15,7 @@ from rasterio.enums import ColorInterp
 
 from oracles.scenes import GRID, open_scene, write_scene
 from texgeo import band_roles, find_images, read_image
-from texgeo.io import formats, tiff
+from texgeo.io import formats, gdal, tiff
 from texgeo.io.rasters import open_raster
 
 pytestmark = pytest.mark.usefixtures("in_an_empty_folder")
@@ -255,3 +255,15 @@ def test_names_and_nodata_in_gdal_s_spelling(either_library):
     with open_scene("a.tif", "r+") as file:
         file.update_tags(NODATA_VALUES="1 2")
     assert read_image("a.tif").tolist() == [[[None, None], [1, 3]]]
+
+
+def test_gdal_s_cache_is_limited_only_while_a_large_scene_is_open(bands, monkeypatch):
+    monkeypatch.setattr(gdal, "_CACHE_BYTES", 2**20)
+    write_scene("a.tif", np.zeros((2000, 600), np.uint8), blockysize=1, compress="deflate")
+    before = rasterio.env.get_gdal_config("GDAL_CACHEMAX")
+    with ThreadPoolExecutor(1) as pool:
+        first, second = pool.map(open_raster, ["a.tif"] * 2)
+    first.close()
+    assert rasterio.env.get_gdal_config("GDAL_CACHEMAX") == 2**20
+    second.close()
+    assert rasterio.env.get_gdal_config("GDAL_CACHEMAX") == before

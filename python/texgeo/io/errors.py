@@ -1,8 +1,6 @@
 """Errors that name a file, and the limits on what is read."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-
+from texgeo.images.errors import ImageError
 from texgeo.io.atomic import PathLike
 
 MAX_VALUES = 2**30
@@ -13,25 +11,29 @@ class FileError(ValueError):
     """A fault whose message starts with the name of its file."""
 
 
-@contextmanager
-def naming(path: PathLike) -> Iterator[None]:
-    """Put the name of the file before whatever goes wrong with it.
+class naming:
+    """Put the name of the file before whatever goes wrong with it, in a ``with`` block.
 
     Decoders fail alike on a damaged file and on a rare dialect, so neither is claimed.
     """
-    try:
-        yield
-    except (FileError, ImportError, Warning):
-        raise
-    except MemoryError as error:
-        raise MemoryError(f"{path}: there is not enough memory to hold it") from error
-    except Exception as error:
+
+    def __init__(self, path: PathLike) -> None:
+        self._path = path
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if not isinstance(error, Exception) or isinstance(error, FileError | ImportError | Warning):
+            return
         if isinstance(error, OSError) and error.filename:
-            raise
-        if type(error) is ValueError:
-            raise FileError(f"{path}: {error}") from error
+            return
+        if isinstance(error, MemoryError):
+            raise MemoryError(f"{self._path}: there is not enough memory to hold it") from error
+        if kind is ValueError or isinstance(error, ImageError):
+            raise FileError(f"{self._path}: {error}") from error
         raise FileError(
-            f"{path}: texgeo cannot decode it ({error.__cause__ or error}); "
+            f"{self._path}: texgeo cannot decode it ({error.__cause__ or error}); "
             "if other programs open it, save it as PNG or TIFF"
         ) from error
 

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import rasterio
 from rasterio.enums import ColorInterp, MaskFlags
+from rasterio.env import get_gdal_config, set_gdal_config
 from rasterio.errors import NotGeoreferencedWarning
 
 from texgeo.images.batches import Array
@@ -18,7 +19,8 @@ from texgeo.io.local import GDAL_OPTIONS, check_local, utf8_name
 from texgeo.io.sources import Source, Window
 
 _CACHE_BYTES = 2**28
-_opening = threading.Lock()
+_opening = threading.RLock()
+_former_limits: list[int] = []
 
 
 class GdalSource(Source):
@@ -33,8 +35,7 @@ class GdalSource(Source):
             with self._handle() as dataset:
                 self._describe(dataset)
             if self.height * self.width * self.count * self.dtype.itemsize > _CACHE_BYTES:
-                # GDAL's own limit is a twentieth of the machine's memory.
-                cleanup.enter_context(rasterio.Env(GDAL_CACHEMAX=_CACHE_BYTES))
+                cleanup.enter_context(_small_cache())
             self._cleanup = cleanup.pop_all()
 
     def read(self, window: Window, bands: Sequence[int], plane: int) -> Array:
@@ -91,6 +92,19 @@ class GdalSource(Source):
             for band in flags
         )
         self._shared_mask = all(MaskFlags.per_dataset in band for band in flags)
+
+
+@contextmanager
+def _small_cache() -> Iterator[None]:
+    """Limit GDAL's cache, by default a twentieth of all memory, while any large scene is open."""
+    with _opening:
+        _former_limits.append(get_gdal_config("GDAL_CACHEMAX"))
+        set_gdal_config("GDAL_CACHEMAX", min(_CACHE_BYTES, _former_limits[0]))
+    try:
+        yield
+    finally:
+        with _opening:
+            set_gdal_config("GDAL_CACHEMAX", _former_limits.pop())
 
 
 @contextmanager

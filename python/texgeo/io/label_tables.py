@@ -39,7 +39,9 @@ def read_table(table: Path, group: str | None) -> tuple[dict[Path, str], dict[Pa
     for line, name, label, groups in rows:
         where = f"{table}, line {line}"
         if not name or not label:
-            raise ValueError(f"{where}: the {'label' if name else 'path'} is empty; fill it in")
+            raise ValueError(
+                f"{where}: the {'label' if name else 'path'} is empty; fill it in, or delete the row"
+            )
         path = _locate(table.parent / name.replace("\\", "/"), listing)
         if not os.path.isfile(path):  # noqa: PTH113 (pathlib raises on a name that is too long)
             raise ValueError(
@@ -103,6 +105,11 @@ def _rows(table: Path, group: str | None) -> Iterator[_Row]:
                     raise ValueError(
                         f"{table}, line {reader.line_num}: more cells than the header has; "
                         f"put quotes around text that holds {delimiter!r}"
+                    )
+                if any("\n" in cells[n] and delimiter in cells[n] for n in (paths[0], labels[0])):
+                    raise ValueError(
+                        f"{table}, line {reader.line_num} or above: a quotation mark joins several "
+                        "rows into one cell; close or remove it"
                     )
                 if any(cells) and row != header:
                     groups = {header[n].strip(): as_label(cells[n]) for n in columns}

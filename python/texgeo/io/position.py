@@ -1,6 +1,6 @@
 """Where a raster lies on the ground."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -18,32 +18,33 @@ class Position:
     gcps: Any
     rpcs: Any
 
-    def coarsened(self, step: int, origin: tuple[float, float] = (0, 0)) -> "Position":
-        """Return the position of a grid of ``step`` × ``step`` cells that starts at ``origin``."""
+    def regridded(self, to_former: Any) -> "Position":
+        """Return the position of another grid, given the 3×3 matrix from its pixels to ours."""
         from rasterio import Affine
         from rasterio.control import GroundControlPoint
         from rasterio.rpc import RPC
 
-        top, left = origin
-        rpcs = self.rpcs and RPC(
-            **self.rpcs.to_dict()
-            | {
-                # RPCs count from the centre of the first pixel.
-                "line_off": (self.rpcs.line_off + 0.5 - top) / step - 0.5,
-                "samp_off": (self.rpcs.samp_off + 0.5 - left) / step - 0.5,
-                "line_scale": self.rpcs.line_scale / step,
-                "samp_scale": self.rpcs.samp_scale / step,
-            }
-        )
-        gcps = [
-            GroundControlPoint((p.row - top) / step, (p.col - left) / step, p.x, p.y, p.z, p.id)
-            for p in self.gcps
-        ]
-        transform = self.transform
+        to_new = np.linalg.inv(to_former)
+        gcps = []
+        for point in self.gcps:
+            column, row, _ = (to_new @ (point.col, point.row, 1)).tolist()
+            gcps.append(GroundControlPoint(row, column, point.x, point.y, point.z, point.id))
+        transform, rpcs = self.transform, self.rpcs
         if transform is not None:
-            grid = as_matrix(transform) @ [[step, 0, left], [0, step, top], [0, 0, 1]]
-            transform = Affine(*grid[:2].flat)
-        return replace(self, transform=transform, gcps=gcps, rpcs=rpcs)
+            transform = Affine(*(as_matrix(transform) @ to_former)[:2].ravel().tolist())
+        if rpcs:
+            # RPCs count from the centre of the first pixel.
+            offsets = to_new @ (rpcs.samp_off + 0.5, rpcs.line_off + 0.5, 1) - 0.5
+            scales = to_new @ (rpcs.samp_scale, rpcs.line_scale, 0)
+            terms, axes = rpcs.to_dict(), ("samp", "line")
+            for n, (axis, former) in enumerate(
+                zip(axes, axes if to_new[0, 0] else axes[::-1], strict=True)
+            ):
+                terms |= {f"{axis}_off": float(offsets[n]), f"{axis}_scale": float(scales[n])}
+                for part in ("num_coeff", "den_coeff"):
+                    terms[f"{axis}_{part}"] = getattr(rpcs, f"{former}_{part}")
+            rpcs = RPC(**terms)
+        return Position(self.crs, transform, gcps, rpcs)
 
     def matches(self, other: "Position", shape: tuple[int, ...]) -> bool:
         """Tell whether both put every pixel of a raster within half a pixel of the same place."""

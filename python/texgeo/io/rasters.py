@@ -77,6 +77,7 @@ class Raster:
         if self._keeps_alpha:
             self.roles, count = "grey-alpha" if count == 1 else "rgba", count + 1
         self._turned = source.orientation in (5, 6, 7, 8)
+        self._flips = (source.orientation in (3, 4, 7, 8), source.orientation in (2, 3, 6, 7))
         sides = (source.width, source.height) if self._turned else (source.height, source.width)
         self.shape: tuple[int, ...] = (*sides, count) if count > 1 else sides
         self.ndim = len(self.shape)
@@ -106,13 +107,22 @@ class Raster:
     @cached_property
     def position(self) -> Position | None:
         with naming(self.path):
-            return read_position(Path(self.path), self._kind)
+            position = read_position(Path(self.path), self._kind)
+        if position is None or self.source.orientation == 1:
+            return position
+        # A world file places the stored pixels, and not those that a viewer shows.
+        rows = (0, -1, self.shape[0]) if self._flips[0] else (0, 1, 0)
+        columns = (-1, 0, self.shape[1]) if self._flips[1] else (1, 0, 0)
+        return position.regridded(
+            [*((rows, columns) if self._turned else (columns, rows)), (0, 0, 1)]
+        )
 
     def coarsened(
         self, step: int, shape: tuple[int, int], origin: tuple[int, int] = (0, 0)
     ) -> Grid:
         """Return a grid of ``shape`` cells, each ``step`` pixels a side, from pixel ``origin``."""
-        return Grid(shape, self.position and self.position.coarsened(step, origin))
+        to_pixels = [(step, 0, origin[1]), (0, step, origin[0]), (0, 0, 1)]
+        return Grid(shape, self.position and self.position.regridded(to_pixels))
 
     def __getitem__(self, window: tuple[slice, ...]) -> Array:
         rows, columns = (range(side)[part] for side, part in zip(self.shape, window, strict=False))
@@ -132,12 +142,12 @@ class Raster:
         if source.orientation == 1:
             pixels = self._read_stored((rows, columns), plane)
         else:
-            down, right = (source.orientation not in f for f in ((3, 4, 7, 8), (2, 3, 6, 7)))
-            rows = rows if down else _mirrored(rows, self.shape[0])
-            columns = columns if right else _mirrored(columns, self.shape[1])
+            upward, leftward = self._flips
+            rows = _mirrored(rows, self.shape[0]) if upward else rows
+            columns = _mirrored(columns, self.shape[1]) if leftward else columns
             pixels = self._read_stored((columns, rows) if self._turned else (rows, columns), plane)
             pixels = pixels.swapaxes(0, 1) if self._turned else pixels
-            pixels = pixels[:: 1 if down else -1, :: 1 if right else -1]
+            pixels = pixels[:: -1 if upward else 1, :: -1 if leftward else 1]
         if self.ndim == 2:
             return pixels[..., 0]
         # A whole bare array is read as it would be in memory, where its last channel may be alpha.

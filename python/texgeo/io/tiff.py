@@ -23,6 +23,8 @@ SOFTWARE = "texgeo"
 _GDAL_METADATA, _GDAL_NODATA = 42112, 42113
 _JPEG = (COMPRESSION.JPEG, COMPRESSION.OJPEG, COMPRESSION.ALT_JPEG, COMPRESSION.JPEG_LOSSY)
 _APERIO_YCBCR = 33003
+_MANY_BLOCKS = 256
+"""From here on it pays that GDAL goes from block to block without locking the interpreter."""
 _CACHE_BYTES = 2**26
 
 
@@ -157,7 +159,7 @@ def open_tiff(path: str, has_sidecar: bool) -> Source:
         premultiplied = EXTRASAMPLE.ASSOCALPHA in page.extrasamples
         source.premultiplied = premultiplied and source.alpha is not None
         source.alpha_by_default = not premultiplied and page.software != SOFTWARE
-        source.orientation = page.tags.valueof(274, 1)
+        source.orientation = 1 if page.is_geotiff else page.tags.valueof(274, 1)  # as in a GIS
         source.lossy = page.compression in _JPEG
         if isinstance(source, TiffSource):
             cleanup.pop_all()
@@ -168,6 +170,7 @@ def _needs_gdal(page: Any) -> bool:
     return (
         page.compression == COMPRESSION.LERC  # It holds a mask.
         or (page.compression in _JPEG and page.is_geotiff)  # Decoders differ in chroma.
+        or (page.is_geotiff and len(page.dataoffsets) > _MANY_BLOCKS)
         or (_GDAL_NODATA in page.tags and 0 in page.databytecounts)
         or "NODATA_VALUES" in page.tags.valueof(_GDAL_METADATA, "")
     )
