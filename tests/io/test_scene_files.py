@@ -259,7 +259,7 @@ def test_names_and_nodata_in_gdal_s_spelling(either_library):
 
 def test_gdal_s_cache_is_limited_only_while_a_large_scene_is_open(bands, monkeypatch):
     monkeypatch.setattr(gdal, "_CACHE_BYTES", 2**20)
-    write_scene("a.tif", np.zeros((2000, 600), np.uint8), blockysize=1, compress="deflate")
+    write_scene("a.tif", np.ones((2000, 600), np.uint8), blockysize=1)
     before = rasterio.env.get_gdal_config("GDAL_CACHEMAX")
     with ThreadPoolExecutor(1) as pool:
         first, second = pool.map(open_raster, ["a.tif"] * 2)

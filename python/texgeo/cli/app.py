@@ -68,5 +68,6 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     # The decoders would log what `read_image` raises anyway.
     os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
-    logging.getLogger("tifffile").setLevel(logging.CRITICAL)
+    for decoder in ("tifffile", "imagecodecs"):
+        logging.getLogger(decoder).setLevel(logging.CRITICAL)
     run()

@@ -11,6 +11,7 @@ from typing import TypeAlias
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
+_FLUSH_LAG_BYTES = 2**25
 _drafts: set[Path] = set()
 
 
@@ -104,6 +105,18 @@ def write_at(descriptor: int, content: memoryview, offset: int) -> None:
     while rest:
         written = os.pwrite(descriptor, rest, offset)
         rest, offset = rest[written:], offset + written
+
+
+def start_flushing(descriptor: int, start: int, length: int) -> None:
+    """Send new bytes to the disk now, so that no long wait is left for the end.
+
+    As many older bytes, which are there by now, leave the cache: reusing their pages is cheaper
+    than getting fresh ones.
+    """
+    if hasattr(os, "posix_fadvise"):
+        for offset in (start, start - _FLUSH_LAG_BYTES):
+            if offset >= 0:
+                os.posix_fadvise(descriptor, offset, length, os.POSIX_FADV_DONTNEED)
 
 
 def remove_drafts() -> None:

@@ -17,7 +17,7 @@ import tifffile
 from rasterio.io import MemoryFile
 
 from texgeo.images.batches import Array
-from texgeo.io.atomic import write_at
+from texgeo.io.atomic import start_flushing, write_at
 from texgeo.io.colours import Colours
 from texgeo.io.gdal import ignoring_no_position
 from texgeo.io.position import Position
@@ -147,6 +147,8 @@ class TileWriter:
         self._sizes[:, row, column] = sizes
         self._offsets[:, row, column] = start + np.cumsum(sizes) - sizes
         write_at(self._descriptor, content, start)
+        if not _compresses(self._dtype):
+            start_flushing(self._descriptor, start, content.nbytes)
 
 
 def _compresses(dtype: np.dtype[Any]) -> bool:

@@ -39,9 +39,8 @@ def read_table(table: Path, group: str | None) -> tuple[dict[Path, str], dict[Pa
     for line, name, label, groups in rows:
         where = f"{table}, line {line}"
         if not name or not label:
-            raise ValueError(
-                f"{where}: the {'label' if name else 'path'} is empty; fill it in, or delete the row"
-            )
+            empty = "label" if name else "path"
+            raise ValueError(f"{where}: the {empty} is empty; fill it in, or delete the row")
         path = _locate(table.parent / name.replace("\\", "/"), listing)
         if not os.path.isfile(path):  # noqa: PTH113 (pathlib raises on a name that is too long)
             raise ValueError(

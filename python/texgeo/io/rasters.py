@@ -182,6 +182,8 @@ class Raster:
             missing = clear if missing is None else missing | clear
         if missing is None:
             return pixels
+        if pixels.shape[2] == 1:
+            return np.ma.masked_array(pixels, missing[..., None])
         mask = np.zeros(pixels.shape, bool)
         if missing.any():
             for band in range(pixels.shape[2]):

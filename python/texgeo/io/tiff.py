@@ -147,7 +147,7 @@ def open_tiff(path: str, has_sidecar: bool) -> Source:
 
             source = GdalSource(path, "GTiff")
             converted = page.photometric not in (PHOTOMETRIC.MINISWHITE, PHOTOMETRIC.PALETTE)
-        elif page.compression != 1 and page.compression not in tifffile.TIFF.DECOMPRESSORS:
+        elif page.compression not in tifffile.TIFF.DECOMPRESSORS:
             name = getattr(page.compression, "name", page.compression)
             raise ValueError(f"texgeo does not read its compression, {name}; save it with LZW")
         else:
@@ -168,7 +168,8 @@ def open_tiff(path: str, has_sidecar: bool) -> Source:
 
 def _needs_gdal(page: Any) -> bool:
     return (
-        page.compression == COMPRESSION.LERC  # It holds a mask.
+        page.compression not in tifffile.TIFF.DECOMPRESSORS
+        or page.compression == COMPRESSION.LERC  # It holds a mask.
         or (page.compression in _JPEG and page.is_geotiff)  # Decoders differ in chroma.
         or (page.is_geotiff and len(page.dataoffsets) > _MANY_BLOCKS)
         or (_GDAL_NODATA in page.tags and 0 in page.databytecounts)
