@@ -22,6 +22,10 @@ enum class SurfaceFeature : std::uint8_t {
   coarse_texture,
   /// The logarithms of the 24 fine magnitudes, around cells of 16 pixels.
   weave,
+  /// The logarithms of the mean squares of 8 filters of 3×3 pixels, around cells of 8 and of 16
+  /// pixels. The filters are the products of (1 2 1)/4, (−1 0 1)/2 and (−1 2 −1)/4, but the blur.
+  grain,
+  wide_grain,
   /// The greatest and least response to a line of 11 pixels, in each of 8 directions.
   thin_lines,
   /// The same at half the resolution.
@@ -33,7 +37,7 @@ enum class SurfaceFeature : std::uint8_t {
   /// (band − mean of the bands) / (mean of the bands + light / 4). A grey image has none.
   colour
 };
-inline constexpr Index surface_feature_count = 9;
+inline constexpr Index surface_feature_count = 11;
 /// More bands are averaged in this many groups.
 inline constexpr Index max_colours = 16;
 
@@ -48,7 +52,7 @@ inline constexpr Index zone_count = edge_zones * gap_zones;
 
 /// Tiles that start at multiples of anomaly_alignment, and are read with a margin of anomaly_reach,
 /// give the map of the whole image.
-inline constexpr Index anomaly_reach = 160, anomaly_alignment = 16;
+inline constexpr Index anomaly_reach = 208, anomaly_alignment = 16;
 
 /// One kind of vector for each cell of an image.
 struct CellVectors {

@@ -29,17 +29,18 @@ float next_share(Index pixel, Index factor) {
 
 }  // namespace
 
-Cells sum_blocks(const Cells& cells) {
-  Cells sums(ceil_div(cells.rows, 4), ceil_div(cells.cols, 4), cells.depth);
+Cells sum_blocks(const Cells& cells, Index side) {
+  Cells sums(ceil_div(cells.rows, side), ceil_div(cells.cols, side), cells.depth);
   parallel_for(cells.depth, 0.3 * static_cast<double>(cells.count()), [&](Index k) {
-    const Buffer<float> line(4 * sums.cols);
+    const Buffer<float> line(side * sums.cols);
     for (Index row = 0; row < sums.rows; ++row) {
-      std::fill_n(line.data(), 4 * sums.cols, 0.F);
-      for (Index r = 4 * row; r < std::min(4 * row + 4, cells.rows); ++r) {
+      std::fill_n(line.data(), side * sums.cols, 0.F);
+      for (Index r = side * row; r < std::min(side * (row + 1), cells.rows); ++r) {
         const float* from = cells.plane(k) + r * cells.cols;
         for (Index col = 0; col < cells.cols; ++col) line[col] += from[col];
       }
-      add_fours(line.data(), sums.cols, sums.plane(k) + row * sums.cols);
+      (side == 2 ? add_runs<2> : add_runs<4>)(line.data(), sums.cols,
+                                              sums.plane(k) + row * sums.cols);
     }
   });
   return sums;

@@ -25,14 +25,15 @@ struct Cells {
   Buffer<float> values;
 };
 
-/// Writes `count` sums of 4 values in a row.
-inline void add_fours(const float* values, Index count, float* sums) {
-  for (Index i = 0; i < count; ++i, values += 4)
-    sums[i] = (values[0] + values[1]) + (values[2] + values[3]);
+/// Writes `count` sums of `Length` values in a row.
+template <int Length>
+void add_runs(const float* values, Index count, float* sums) {
+  for (Index i = 0; i < count; ++i, values += Length)
+    sums[i] = std::accumulate(values + 1, values + Length, values[0]);
 }
 
-/// Sums each plane over blocks of 4×4 cells.
-Cells sum_blocks(const Cells& cells);
+/// Sums each plane over blocks of side × side cells. The side is 2 or 4.
+Cells sum_blocks(const Cells& cells, Index side);
 
 /// The last plane holds weights, and the others weighted sums. Turns those into means over a
 /// binomial window of 3×3 cells, or NaN where it has no weight, and drops the weights.

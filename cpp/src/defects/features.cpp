@@ -1,138 +1,29 @@
 #include "defects/features.hpp"
 
 #include <cmath>
-#include <numbers>
 
-#include "defects/light.hpp"
+#include "defects/block.hpp"
+#include "defects/reflectance.hpp"
 #include "defects/zones.hpp"
-#include "descriptors/channels.hpp"
 #include "kernels/defects/surface.hpp"
-#include "kernels/descriptors/derivatives.hpp"
-#include "kernels/images/filter.hpp"
 #include "runtime/check.hpp"
 
 namespace texgeo {
 namespace {
 
-constexpr Index block_side = 64;
-constexpr Index magnitudes = 24, directions = 8;
-// A line is this long, and is compared with the lines this far to either side.
-constexpr Index line_length = 11, line_spacing = 2;
-constexpr Index line_reach = line_length / 2, margin = line_reach + line_spacing;
-// Added before the logarithm, so that what remains of uneven light is no change of weave.
-constexpr float least_magnitude = 5e-3F;
+// Added before the logarithms, so that neither what remains of uneven light nor the rounding of a
+// darker exposure is a change of texture.
+constexpr float least_magnitude = 5e-3F, least_square = 2e-5F;
 
-// Filters one block of a plane, and writes what each of its cells holds.
-class Block {
- public:
-  Block(const Plane<float>& plane, Index top, Index left)
-      : plane_(plane),
-        patch_{top, left, round_up(std::min(block_side, plane.rows - top), cell_side),
-               round_up(std::min(block_side, plane.cols - left), derivative_padding)},
-        stride_(patch_.cols + 2 * margin),
-        pixels_((patch_.rows + 2 * margin) * stride_),
-        response_(patch_.rows * stride_),
-        cells_(2 * cell_count()) {
-    copy_patch(plane, {top - margin, left - margin, patch_.rows + 2 * margin, stride_},
-               pixels_.data());
-  }
+Cells cells_of(const Plane<float>& plane, Index depth) {
+  return {ceil_div(plane.rows, cell_side), ceil_div(plane.cols, cell_side), depth};
+}
 
-  // The sums over valid pixels of the derivatives' magnitudes, of the values, and of 1.
-  void sum_texture(Cells& sums) const {
-    const Index step = patch_.area() + derivative_padding;
-    const Buffer<float> planes((magnitudes + 2) * step);
-    float *values = &planes[magnitudes * step], *weights = values + step;
-    derive_patch(plane_, patch_, planes.data(), step);
-    copy_patch(plane_, patch_, values);
-    mark_patch(plane_, patch_, weights);
-    for (Index k = 0; k < magnitudes + 2; ++k) {
-      const float* a = &planes[k * step];  // a channel is the square root of a magnitude
-      derivative_kernels().sum_cells(a, k < magnitudes ? a : weights, weights, patch_.rows,
-                                     patch_.cols, cells_.data());
-      put(cells_.data(), sums, k);
-    }
-  }
-
-  void find_lines(Cells& extremes) const {
-    const Index rows = patch_.rows + 2 * line_reach, cols = patch_.cols + 2 * line_reach;
-    const Buffer<float> ridges(2 * rows * stride_);
-    for (const Index steep : {0, 1}) {
-      const Index across = line_spacing * (steep == 1 ? 1 : stride_);
-      filter(&pixels_[line_spacing * (stride_ + 1)], std::array<Index, 3>{-across, 0, across},
-             std::array{0.5F, -1.F, 0.5F}, rows, cols, &ridges[steep * rows * stride_]);
-    }
-    std::array<float, line_length> weights;
-    weights.fill(1.F / line_length);
-    for (Index d = 0; d < directions; ++d) {
-      const double angle = std::numbers::pi * static_cast<double>(d) / directions;
-      const double down = std::sin(angle), right = std::cos(angle);
-      const double longer = std::max(std::abs(down), std::abs(right));
-      std::array<Index, line_length> offsets;
-      for (Index i = -line_reach; i <= line_reach; ++i) {
-        const double along = static_cast<double>(i) / longer;
-        offsets[i + line_reach] = std::lround(along * down) * stride_ + std::lround(along * right);
-      }
-      const bool steep = 4 * d > directions && 4 * d < 3 * directions;
-      filter(&ridges[(steep ? rows * stride_ : 0) + line_reach * (stride_ + 1)], offsets, weights,
-             patch_.rows, patch_.cols, response_.data());
-      put_extremes(extremes, 2 * d);
-    }
-  }
-
-  void find_spots(Cells& extremes) const {
-    std::array<Index, 9> offsets;
-    std::array<float, 9> weights;
-    for (Index k = 0; k < 9; ++k) {
-      offsets[k] = (k / 3 - 1) * stride_ + k % 3 - 1;
-      weights[k] = offsets[k] == 0 ? 1 : -0.125F;
-    }
-    filter(&pixels_[margin * (stride_ + 1)], offsets, weights, patch_.rows, patch_.cols,
-           response_.data());
-    put_extremes(extremes, 0);
-  }
-
- private:
-  [[nodiscard]] Index cell_count() const { return patch_.area() / (cell_side * cell_side); }
-
-  void filter(const float* from, std::span<const Index> offsets, std::span<const float> weights,
-              Index rows, Index cols, float* to) const {
-    filter_kernels().floats({from, stride_, offsets.data(), weights.data(), nullptr,
-                             std::ssize(weights), rows, cols, to, nullptr, stride_, 0});
-  }
-
-  void put_extremes(Cells& cells, Index k) const {
-    float *greatest = cells_.data(), *least = greatest + cell_count();
-    surface_kernels().cell_extremes(response_.data(), stride_, patch_.rows, patch_.cols, greatest,
-                                    least);
-    put(greatest, cells, k);
-    put(least, cells, k + 1);
-  }
-
-  void put(const float* values, Cells& cells, Index k) const {
-    const Index left = patch_.left / cell_side, cols = patch_.cols / cell_side;
-    float* to = cells.plane(k) + patch_.top / cell_side * cells.cols + left;
-    for (Index row = 0; row < patch_.rows / cell_side; ++row)
-      std::copy_n(values + row * cols, std::min(cols, cells.cols - left), to + row * cells.cols);
-  }
-
-  const Plane<float>& plane_;
-  Patch patch_;
-  Index stride_;
-  Buffer<float> pixels_, response_, cells_;
-};
-
-// Writes the texture's sums, and the lines and spots unless they are null.
-void describe_level(const Plane<float>& plane, Cells& texture, Cells* lines, Cells* spots) {
-  const Index rows = ceil_div(plane.rows, cell_side), cols = ceil_div(plane.cols, cell_side);
-  texture = {rows, cols, magnitudes + 2};
-  if (lines != nullptr) *lines = {rows, cols, 2 * directions};
-  if (spots != nullptr) *spots = {rows, cols, 2};
+template <class Body>
+void for_each_block(const Plane<float>& plane, const Body& body) {
   const Index across = ceil_div(plane.cols, block_side);
   parallel_for(ceil_div(plane.rows, block_side) * across, 4e4, [&](Index i) {
-    const Block block(plane, i / across * block_side, i % across * block_side);
-    block.sum_texture(texture);
-    if (lines != nullptr) block.find_lines(*lines);
-    if (spots != nullptr) block.find_spots(*spots);
+    body(Block(plane, i / across * block_side, i % across * block_side));
   });
 }
 
@@ -160,14 +51,16 @@ Plane<float> halve(const Plane<float>& plane) {
   return half;
 }
 
-Cells weave_of(const Cells& texture_sums) {
-  Cells weave = sum_blocks(texture_sums);
-  average_windows(weave);
-  weave.depth = magnitudes;
-  const std::vector<float> ones(weave.count(), 1);
-  for (Index k = 0; k < magnitudes; ++k)
-    surface_kernels().relative_log(weave.plane(k), ones.data(), weave.count(), least_magnitude);
-  return weave;
+// The logarithms of the first `depth` means, for cells that hold side × side of those of `sums`.
+Cells log_means(const Cells& sums, Index side, Index depth, float floor) {
+  Cells means = sum_blocks(sums, side);
+  average_windows(means);
+  means.depth = depth;
+  const std::vector<float> ones(means.count(), 1);
+  parallel_for(depth, static_cast<double>(means.count()), [&](Index k) {
+    surface_kernels().relative_log(means.plane(k), ones.data(), means.count(), floor);
+  });
+  return means;
 }
 
 }  // namespace
@@ -178,18 +71,41 @@ Surface describe_surface(const Image& image, ValueScale scale) {
           "a scale needs a finite centre and a positive spread");
   Reflectance reflectance = divide_by_light(image, scale);
   Surface surface;
-  auto& [fine, medium, coarse, weave, thin_lines, wide_lines, spots, tone, colour] =
-      surface.features;
+  const auto feature = [&](SurfaceFeature name) -> Cells& {
+    return surface.features[static_cast<Index>(name)];
+  };
+  using enum SurfaceFeature;
+  const Plane<float>& whole = reflectance.grey;
+  const Plane<float> half = halve(whole), quarter = halve(half);
 
-  describe_level(reflectance.grey, fine, &thin_lines, &spots);
-  const Plane<float> half = halve(reflectance.grey);
-  describe_level(half, medium, &wide_lines, nullptr);
-  describe_level(halve(half), coarse, nullptr, nullptr);
-  weave = weave_of(fine);
-  for (Cells* texture : {&fine, &medium, &coarse}) average_windows(*texture);
-  tone = {fine.rows, fine.cols, 1};
-  std::copy_n(fine.plane(magnitudes), fine.count(), tone.plane(0));
-  colour = std::move(reflectance.colour);
+  Cells grain_sums = cells_of(whole, grain_filters + 1);
+  feature(fine_texture) = cells_of(whole, magnitudes + 2);
+  feature(thin_lines) = cells_of(whole, 2 * line_directions);
+  feature(spots) = cells_of(whole, 2);
+  for_each_block(whole, [&](const Block& block) {
+    block.sum_texture(feature(fine_texture));
+    block.sum_grain(grain_sums);
+    block.find_lines(feature(thin_lines));
+    block.find_spots(feature(spots));
+  });
+  feature(medium_texture) = cells_of(half, magnitudes + 2);
+  feature(wide_lines) = cells_of(half, 2 * line_directions);
+  for_each_block(half, [&](const Block& block) {
+    block.sum_texture(feature(medium_texture));
+    block.find_lines(feature(wide_lines));
+  });
+  feature(coarse_texture) = cells_of(quarter, magnitudes + 2);
+  for_each_block(quarter, [&](const Block& block) { block.sum_texture(feature(coarse_texture)); });
+
+  feature(weave) = log_means(feature(fine_texture), 4, magnitudes, least_magnitude);
+  feature(grain) = log_means(grain_sums, 2, grain_filters, least_square);
+  feature(wide_grain) = log_means(grain_sums, 4, grain_filters, least_square);
+  for (const auto texture : {fine_texture, medium_texture, coarse_texture})
+    average_windows(feature(texture));
+  feature(tone) = cells_of(whole, 1);
+  std::copy_n(feature(fine_texture).plane(magnitudes), feature(tone).count(),
+              feature(tone).plane(0));
+  feature(colour) = std::move(reflectance.colour);
 
   surface.valid = std::move(reflectance.grey.valid);
   surface.zones = find_zones(reflectance.counts);

@@ -1,20 +1,12 @@
-// An image with its lighting divided out.
+// The smooth part of an image's brightness.
 #pragma once
 
 #include "defects/cells.hpp"
-#include "images/plane.hpp"
-#include "texgeo/local.hpp"
 
 namespace texgeo {
 
-struct Reflectance {
-  /// log(grey / light + ¼), with its gaps filled.
-  Plane<float> grey;
-  /// For cells of cell_side: the number of valid pixels, and SurfaceFeature::colour.
-  Cells counts, colour;
-};
-
-/// The light is a local linear fit to the grey values, in a window of deviation 23 pixels.
-Reflectance divide_by_light(const Image& image, ValueScale scale);
+/// Gives the light at each cell, from planes of its sum of grey values and its number of pixels.
+/// It is a local linear regression in a binomial window of 9×9 cells, corrected once for curvature.
+Cells estimate_light(Cells sums);
 
 }  // namespace texgeo

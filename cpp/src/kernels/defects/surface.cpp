@@ -27,12 +27,11 @@ inline void store_cells(float* to, const V (&rows)[4], Combine combine) {
   __builtin_memcpy(to, &packed, sizeof packed / 4);
 }
 
-void cell_extremes(const float* values, Index stride, Index rows, Index cols, float* greatest,
-                   float* least) {
+void cell_extremes(const float* values, Index rows, Index cols, float* greatest, float* least) {
   for (Index row = 0; row < rows; row += 4) {
     for (Index col = 0; col < cols; col += width, greatest += width / 4, least += width / 4) {
-      const float* at = values + row * stride + col;
-      const V lines[] = {load(at), load(at + stride), load(at + 2 * stride), load(at + 3 * stride)};
+      const float* at = values + row * cols + col;
+      const V lines[] = {load(at), load(at + cols), load(at + 2 * cols), load(at + 3 * cols)};
       store_cells(greatest, lines, [](V a, V b) { return max(a, b); });
       store_cells(least, lines, [](V a, V b) { return min(a, b); });
     }

@@ -25,8 +25,7 @@ struct SurfaceKernels {
   /// Replaces each value by log(value / light + floor). NaN stays.
   void (*relative_log)(float* values, const float* light, Index count, float floor);
   /// Writes the greatest and the least of each 4×4 cell, by rows. `cols` is a multiple of 16.
-  void (*cell_extremes)(const float* values, Index stride, Index rows, Index cols, float* greatest,
-                        float* least);
+  void (*cell_extremes)(const float* values, Index rows, Index cols, float* greatest, float* least);
   /// Writes min over prototypes p of ‖whitening · (x − mean) − p‖, or NaN if x holds one.
   void (*nearest)(const NearestJob&);
 };

@@ -15,6 +15,8 @@ Feature: TypeAlias = Literal[
     "medium_texture",
     "coarse_texture",
     "weave",
+    "grain",
+    "wide_grain",
     "thin_lines",
     "wide_lines",
     "spots",
@@ -33,14 +35,15 @@ class Comparison(NamedTuple):
     """Of the correlations toward 0. At 1 each value is only standardised."""
 
 
-# Fine texture counts twice: whitening finds faint faults in a regular surface, but also magnifies
-# the harmless variety of an irregular one.
+# Whitening finds faint faults in a regular surface, but also magnifies the harmless variety of an
+# irregular one, so only some features have it.
 COMPARISONS = (
-    Comparison("fine_texture", 32, 1),
     Comparison("fine_texture", 32, 0.05),
     Comparison("medium_texture", 32, 1),
     Comparison("coarse_texture", 32, 1),
     Comparison("weave", 32, 0.05),
+    Comparison("grain", 16, 0.02),
+    Comparison("wide_grain", 16, 0.02),
     Comparison("thin_lines", 32, 1),
     Comparison("wide_lines", 32, 1),
     Comparison("spots", 8, 1),
@@ -54,7 +57,7 @@ ZONES = _core.EDGE_ZONES * _core.GAP_ZONES
 # uneven light in the tone and in the slope over a pixel, even if no good image showed any.
 _LEAST_DEVIATION = 3e-3
 _LEAST_TONE_DEVIATION = 0.04
-_LEAST_WEAVE_DEVIATION = 0.05
+_LEAST_LOG_DEVIATIONS = {"weave": 0.05, "grain": 0.1, "wide_grain": 0.1}
 _LEAST_SLOPE_DEVIATION = 1.5e-3
 _PIXEL_SIDES = {"fine_texture": 1, "medium_texture": 2, "coarse_texture": 4}
 # In deviations. A few prototypes cover a short vector so closely that its tail would dominate.
@@ -133,7 +136,7 @@ def learn_cell_model(comparison: Comparison, sample: CellSample, masked: CellSam
 
 
 def _least_deviations(feature: Feature, depth: int) -> Array:
-    least = np.full(depth, _LEAST_WEAVE_DEVIATION if feature == "weave" else _LEAST_DEVIATION)
+    least = np.full(depth, _LEAST_LOG_DEVIATIONS.get(feature, _LEAST_DEVIATION))
     if feature in _PIXEL_SIDES:
         # Each of 3 scales starts with 4 slopes, which span 2, 2 and 4 pixels of its resolution.
         spans = _PIXEL_SIDES[feature] * np.array([[2], [2], [4]])
