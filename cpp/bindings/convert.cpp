@@ -16,6 +16,12 @@ PixelType type_of(const py::dtype& dtype) {
   throw py::type_error("pixels must be integers, float32 or float64");
 }
 
+// A plain array declares nothing, and is quick to tell by its type.
+bool is_spectral(const py::array& stack) {
+  return Py_TYPE(stack.ptr())->tp_base != &PyBaseObject_Type &&
+         py::getattr(stack, "roles", py::none()).equal(py::str("spectral"));
+}
+
 }  // namespace
 
 void translate_image_errors() {
@@ -49,7 +55,7 @@ Views::Views(const py::handle& batch) {
                 .row_stride = stride(axes - 3),
                 .col_stride = stride(axes - 2),
                 .channel_stride = stride(axes - 1)};
-    if (image.channels > 1 && py::getattr(stack, "roles", py::none()).equal(py::str("spectral"))) {
+    if (image.channels > 1 && is_spectral(stack)) {
       image.bands = Bands::spectral;
     }
     last = image;

@@ -15,8 +15,8 @@ from .greylevel.matrices import cooccurrence as cooccurrence
 from .greylevel.matrices import haralick as haralick
 from .greylevel.transformers import Cooccurrence as Cooccurrence
 from .greylevel.transformers import HaralickFeatures as HaralickFeatures
-from .images.bands import band_roles as band_roles
 from .images.bands import declare_bands as declare_bands
+from .images.batches import band_roles as band_roles
 from .images.errors import ImageError as ImageError
 from .images.patches import apply_gain as apply_gain
 from .images.patches import cut_tiles as cut_tiles

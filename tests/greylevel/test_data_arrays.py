@@ -32,8 +32,9 @@ def test_each_band_is_mapped(order, chunked):
 
 def test_times_are_images_and_depths_are_slices():
     plain = SCENE.drop_vars("band")
-    times = haralick_map(plain.rename(band="time"))["contrast"]
-    assert_array_equal(times[2], haralick_map(VALUES[2])["contrast"])
+    for name in ("time", "polarisation"):
+        series = haralick_map(plain.rename(band=name))["contrast"]
+        assert_array_equal(series[2], haralick_map(VALUES[2])["contrast"])
     volume = haralick_map(plain.rename(band="z").transpose("y", "x", "z"), window=3)["contrast"]
     assert_array_equal(volume.transpose("z", ...), haralick_map(VALUES, window=3)["contrast"])
     with pytest.raises(ValueError, match="spatial"):

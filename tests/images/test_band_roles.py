@@ -1,6 +1,8 @@
 """What the channels of an array are, and how that travels with it."""
 
 import pickle
+import subprocess
+import sys
 
 import dask.array as da
 import numpy as np
@@ -91,15 +93,40 @@ def test_channels_first_is_refused(shape):
         describe(np.zeros(shape))
 
 
+@pytest.mark.parametrize("wrap", [np.asanyarray, np.ma.masked_array, da.from_array])
+def test_a_declaration_holds_only_while_the_channels_are_last(wrap):
+    moved = np.moveaxis(wrap(texgeo.declare_bands(PIXELS[..., :3], "spectral")), -1, 0)
+    with pytest.raises(ValueError, match="channel axis"):
+        describe([moved])
+    assert describe(moved).shape[0] == 3
+    assert texgeo.band_roles(np.moveaxis(moved, 0, -1)) == "spectral"
+
+
+def test_another_process_finds_a_declaration():
+    images = [texgeo.declare_bands(PIXELS[..., :2], roles) for roles in ("grey-alpha", "spectral")]
+    program = "import pickle, sys; print(*(x.roles for x in pickle.load(sys.stdin.buffer)))"
+    done = subprocess.run(
+        [sys.executable, "-c", program], input=pickle.dumps(images), capture_output=True, check=True
+    )
+    assert done.stdout.split() == [b"grey-alpha", b"spectral"]
+
+
+def test_gain_leaves_alpha_alone():
+    opaque = np.dstack([PIXELS[..., :3], np.full((24, 20), 255, np.uint8)])
+    assert_reads_as(texgeo.apply_gain(opaque, 0.5), texgeo.apply_gain(PIXELS[..., :3], 0.5))
+
+
 def test_spectra_are_not_taken_for_channels_first():
     assert as_image(np.zeros((86, 83, 204))).band_count == 204
     assert as_image(texgeo.declare_bands(np.zeros((3, 48, 48)), "spectral")).band_count == 48
 
 
 def test_one_image_of_many_bands_is_no_batch():
-    image = np.zeros((48, 48, 10))
     with pytest.raises(ValueError, match="channel axis"):
-        as_batch(image, bands=10)
+        describe(np.zeros((48, 48, 10)))
+    image = np.zeros((48, 48, 30))
+    with pytest.raises(ValueError, match="channel axis"):
+        as_batch(image, bands=30)
     with pytest.raises(ValueError, match="channel axis"):
         as_batch(texgeo.declare_bands(image, "spectral"))
 

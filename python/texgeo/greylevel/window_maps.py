@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from texgeo.greylevel.ranges import delayed_range, for_the_core, is_found
-from texgeo.images.batches import Array, Batch, as_image, has_bands
+from texgeo.images.axes import has_bands
+from texgeo.images.batches import Array, Batch, as_image
 from texgeo.images.lazy import Chunked, is_lazy
 from texgeo.images.named_axes import ImageSeries, is_data_array, spatial_dims
 

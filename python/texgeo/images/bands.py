@@ -4,6 +4,7 @@ A declaration is the array's class. NumPy, its masked arrays, Dask and pickle al
 so the roles follow the pixels through slices, arithmetic and processes without any help.
 """
 
+from functools import cache, partial
 from typing import Any, ClassVar, Literal, TypeAlias
 
 import numpy as np
@@ -12,11 +13,15 @@ from numpy.typing import NDArray
 Roles: TypeAlias = Literal["grey", "grey-alpha", "rgb", "rgba", "spectral"]
 
 _CHANNELS: dict[Roles, int] = {"grey": 1, "grey-alpha": 2, "rgb": 3, "rgba": 4}
+_DECLARABLE = ("spectral", "rgb", "rgba", "grey-alpha")
 _BY_COUNT = {count: roles for roles, count in _CHANNELS.items()}
 
 
 class _Declared(np.ndarray):
+    """An array whose last axis holds up to `channels` channels. The core reads its `roles`."""
+
     roles: ClassVar[Roles]
+    channels: ClassVar[int]
     __array_priority__ = 1.0  # np.stack and np.concatenate then keep the class
 
     def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
@@ -29,31 +34,18 @@ class _Declared(np.ndarray):
         return np.asarray(part) if isinstance(part, _Declared) and part.ndim < 3 else part
 
 
-class GreyAlpha(_Declared):
-    """An array whose last axis holds grey and alpha."""
-
-    roles = "grey-alpha"
-
-
-class RGB(_Declared):
-    """An array whose last axis holds red, green and blue."""
-
-    roles = "rgb"
+@cache
+def _declaring(roles: Roles, channels: int) -> Any:
+    name = f"{roles.replace('-', '_')}_{channels}"
+    return type(name, (_Declared,), {"roles": roles, "channels": channels, "__module__": __name__})
 
 
-class RGBA(_Declared):
-    """An array whose last axis holds red, green, blue and alpha."""
-
-    roles = "rgba"
-
-
-class Spectral(_Declared):
-    """An array whose last axis holds measured bands. The core knows it by its `roles`."""
-
-    roles = "spectral"
-
-
-_CLASSES: dict[Roles, Any] = {kind.roles: kind for kind in (GreyAlpha, RGB, RGBA, Spectral)}
+def __getattr__(name: str) -> Any:
+    """Let pickle find a class of `_declaring` by its name."""
+    roles, _, channels = name.replace("grey_", "grey-").rpartition("_")
+    if roles not in _DECLARABLE or not channels.isdecimal():
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return _declaring(roles, int(channels))
 
 
 def declare_bands(image: Any, roles: Roles) -> Any:
@@ -75,7 +67,7 @@ def declare_bands(image: Any, roles: Roles) -> Any:
     -------
     array
         The same pixels. Slices, masks, arithmetic, `np.stack`, Dask and pickle keep the
-        declaration; `np.asarray` and `np.array` drop it.
+        declaration. Functions that return plain arrays, such as `np.array` and `np.pad`, drop it.
 
     Examples
     --------
@@ -84,8 +76,8 @@ def declare_bands(image: Any, roles: Roles) -> Any:
     >>> texgeo.band_roles(radar[:4] / 2)
     'spectral'
     """
-    if roles not in _CLASSES:
-        raise ValueError(f"roles is {roles!r}; give one of {', '.join(map(repr, _CLASSES))}")
+    if roles not in _DECLARABLE:
+        raise ValueError(f"roles is {roles!r}; give one of {', '.join(map(repr, _DECLARABLE))}")
     if hasattr(image, "dims"):
         return image.assign_attrs(band_roles=roles)
     if not hasattr(image, "map_blocks"):
@@ -97,42 +89,18 @@ def declare_bands(image: Any, roles: Roles) -> Any:
         )
     if isinstance(image, np.ndarray):
         return with_roles(image, roles)
-    return image.map_blocks(with_roles, roles, meta=with_roles(image._meta, roles))
-
-
-def band_roles(image: Any) -> Roles:
-    """Return how the channels of one image are read.
-
-    Parameters
-    ----------
-    image : (h, w) or (h, w, channels) array
-
-    Returns
-    -------
-    {"grey", "grey-alpha", "rgb", "rgba", "spectral"}
-        What `declare_bands` or `read_image` declared, or else the default that `declare_bands`
-        describes.
-
-    Examples
-    --------
-    >>> import numpy as np, texgeo
-    >>> texgeo.band_roles(np.full((8, 8, 4), 255, np.uint8))
-    'rgba'
-    >>> texgeo.band_roles(np.full((8, 8, 4), 90, np.uint8))
-    'spectral'
-    """
-    if np.ndim(image) < 3:
-        return "grey"
-    return known_roles(image) or undeclared_roles(image.shape[-1], bool(ends_in_alpha(image)))
+    declare = partial(with_roles, roles=roles, channels=image.shape[-1])
+    return image.map_blocks(declare, meta=declare(image._meta))
 
 
 def declared_roles(image: Any) -> Roles | None:
-    """Return what an array or a Dask array declares, unless slicing its channels made that void."""
+    """Return what an array or a Dask array declares, unless its last axis cannot hold that."""
     array = getattr(image, "_meta", image)
-    roles = getattr(getattr(array, "baseclass", type(array)), "roles", None)
-    if roles is None or image.ndim < 3:
+    kind: Any = getattr(array, "baseclass", type(array))
+    if not issubclass(kind, _Declared) or image.ndim < 3:
         return None
-    return roles if image.shape[-1] == _CHANNELS.get(roles, image.shape[-1]) else None
+    least = 1 if kind.roles == "spectral" else kind.channels
+    return kind.roles if least <= image.shape[-1] <= kind.channels else None
 
 
 def known_roles(pixels: Any) -> Roles | None:
@@ -168,7 +136,9 @@ def ends_in_alpha(pixels: Any) -> Any:
     return is_binary(last[middle]).all() and is_binary(last).all()
 
 
-def with_roles(pixels: NDArray[Any], roles: Roles) -> NDArray[Any]:
-    """Return a view that declares ``roles``, unchecked."""
-    view = np.asarray(pixels).view(_CLASSES.get(roles, np.ndarray))
+def with_roles(pixels: NDArray[Any], roles: Roles, channels: int | None = None) -> NDArray[Any]:
+    """Return a view that declares ``roles``, unchecked. A chunk may have fewer ``channels``."""
+    view = np.asarray(pixels)
+    if roles != "grey":
+        view = view.view(_declaring(roles, channels or pixels.shape[-1]))
     return np.ma.masked_array(view, pixels.mask) if isinstance(pixels, np.ma.MaskedArray) else view

@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from texgeo.images.axes import has_channels_first, refuse_one_image
 from texgeo.images.bands import (
     Roles,
     declared_roles,
@@ -112,7 +113,7 @@ def as_image(
         image, mask = one_image(image, mask, volume)
     pixels, valid = _split(image, "image")
     if volume:
-        _refuse_one_image(pixels, "a volume", "convert it to grey, or give 2-D offsets")
+        refuse_one_image(pixels, "a volume", "convert it to grey, or give 2-D offsets")
     _append(batch, pixels[None], valid, mask, 0, by_count)
     return batch
 
@@ -158,15 +159,37 @@ def as_batch(
     pixels, valid = _split(array, "images")
     if pixels.ndim == axes + 1:
         cure = "pass [image], or list(images) for narrow images"
-        _refuse_one_image(pixels, "a batch", cure, bands)
+        refuse_one_image(pixels, "a batch", cure, bands)
     batch = Batch([], [], volumes)
     _append(batch, pixels, valid, mask, "images", by_count)
     return batch
 
 
-def has_bands(image: Any) -> bool:
-    """Tell whether an array of three axes declares that it is one image with channels."""
-    return declared_roles(image) is not None and image.shape[2] < max(image.shape[:2])
+def band_roles(image: Any) -> Roles:
+    """Return how the channels of one image are read.
+
+    Parameters
+    ----------
+    image : (h, w) or (h, w, channels) array, Pillow image or DataArray
+
+    Returns
+    -------
+    {"grey", "grey-alpha", "rgb", "rgba", "spectral"}
+        What `declare_bands` or `read_image` declared, or else the default that `declare_bands`
+        describes.
+
+    Examples
+    --------
+    >>> import numpy as np, texgeo
+    >>> texgeo.band_roles(np.full((8, 8, 4), 255, np.uint8))
+    'rgba'
+    >>> texgeo.band_roles(np.full((8, 8, 4), 90, np.uint8))
+    'spectral'
+    """
+    pixels = image if isinstance(image, np.ndarray) else as_image(image).stacks[0][0]
+    if pixels.ndim < 3:
+        return "grey"
+    return known_roles(pixels) or undeclared_roles(pixels.shape[-1], bool(ends_in_alpha(pixels)))
 
 
 def _computed(array: Any) -> Any:
@@ -254,7 +277,7 @@ def _append(
             f"has shape {pixels.shape[1:]} where ({expected}) or ({expected}, channels) "
             "is expected",
         )
-    elif _has_channels_first(pixels):
+    elif pixels.shape[-1] > 4 and has_channels_first(pixels):
         raise _refusal(
             name,
             f"has shape {pixels.shape[1:]}, which looks like channels first; move the channel "
@@ -275,7 +298,7 @@ def _append(
         valid = mask if valid is None else valid & mask
     if by_count and pixels.shape[-1] == 3:
         pixels = np.asarray(pixels)
-    if pixels.shape[-1] == 1 or known_roles(pixels) or not len(pixels):
+    if pixels.shape[-1] not in (2, 4) or declared_roles(pixels) or not len(pixels):
         batch.stacks.append(pixels)
         batch.masks.append(valid)
         return
@@ -289,22 +312,3 @@ def _append(
 
 def _refusal(name: str | int, reason: str) -> ValueError:
     return ValueError(f"{name} {reason}") if isinstance(name, str) else ImageError(name, reason)
-
-
-def _has_channels_first(stack: Array) -> bool:
-    """Tell whether undeclared images are more likely ``(channels, h, w)`` than thin spectra."""
-    first, *_, width, last = stack.shape[1:]
-    if last <= 4 or not 0 < first < min(width, last) or declared_roles(stack):
-        return False
-    return bool(first <= 4 or width == last or (first <= 16 and min(width, last) >= 32))
-
-
-def _refuse_one_image(pixels: Array, expected: str, cure: str, bands: int = 1) -> None:
-    if pixels.ndim != 3:
-        return
-    _, width, last = pixels.shape
-    if 0 < last <= 4 < width or last == bands > 4 or has_bands(pixels):
-        raise ValueError(
-            f"an array of shape {pixels.shape} looks like one colour image, whose last axis is "
-            f"the channel axis, but {expected} is expected; {cure}"
-        )

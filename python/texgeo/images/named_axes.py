@@ -29,10 +29,13 @@ def spatial_dims(image: Any, volume: bool | None = None) -> tuple[Hashable, ...]
     """Return the dimensions of an image or a volume. Unless ``volume`` says, the names decide."""
     others = [dim for dim in image.dims if dim != band_dim(image)]
     plane = _named(image, _PLANE)
+    is_plain = len(plane) != 2 and band_dim(image) is None
     if len(plane) != 2:
         plane = others[-2:]
     others = [dim for dim in others if dim not in plane]
-    depth = _named(image, _DEPTH) or [d for d in others if volume or str(d).lower() not in _SERIES]
+    depth = _named(image, _DEPTH) or [
+        d for d in others if volume or (is_plain and str(d).lower() not in _SERIES)
+    ]
     if volume is False or not depth or depth[-1] in plane:
         return tuple(plane)
     return (depth[-1], *plane)
@@ -44,7 +47,7 @@ def bands_last(image: Any, volume: bool = False) -> Any:
     Dimensions whose names say nothing keep their order. A ``_FillValue`` or ``nodata`` is masked.
     """
     band = band_dim(image)
-    if _is_named(image):
+    if is_named(image):
         image = image.transpose(
             ..., *spatial_dims(image, volume), *([] if band is None else [band])
         )
@@ -62,7 +65,7 @@ def bands_last(image: Any, volume: bool = False) -> Any:
 def one_image(image: Any, mask: Any, volume: bool) -> tuple[Any, Any]:
     """Return `bands_last` of a DataArray that must be one image or volume, and its mask."""
     kept = (*spatial_dims(image, volume), band_dim(image))
-    if _is_named(image) and (others := [dim for dim in image.dims if dim not in kept]):
+    if is_named(image) and (others := [dim for dim in image.dims if dim not in kept]):
         if image.sizes[others[0]] != 1:
             raise ValueError(
                 f"image has the dimension {others[0]!r}, but one image is expected; choose one "
@@ -118,7 +121,7 @@ class ImageSeries:
         self._image, self._volume = image, volume
         band, axes = band_dim(image), 3 if volume else 2
         self.dims, together = _pixel_dims(image, volume), image.dims
-        if _is_named(image):
+        if is_named(image):
             declared = image.attrs.get("band_roles", "spectral") != "spectral"
             colours = roles_of(image) != "spectral" and (declared or str(band).lower() in _COLOURS)
             together = [*self.dims, band] if colours else self.dims
@@ -151,14 +154,15 @@ class ImageSeries:
 
 def _pixel_dims(image: Any, volume: bool) -> tuple[Hashable, ...]:
     """Without names that say more, the dimensions are read as the axes of a plain array are."""
-    return spatial_dims(image, volume) if _is_named(image) else image.dims[: 3 if volume else 2]
+    return spatial_dims(image, volume) if is_named(image) else image.dims[: 3 if volume else 2]
 
 
 def _coords_along(image: Any, dims: Sequence[Hashable]) -> dict[Hashable, Any]:
     return {key: coord for key, coord in image.coords.items() if set(coord.dims) <= set(dims)}
 
 
-def _is_named(image: Any) -> bool:
+def is_named(image: Any) -> bool:
+    """Tell whether the names of the dimensions say what they are."""
     return (
         band_dim(image) is not None
         or len(_named(image, _PLANE)) == 2

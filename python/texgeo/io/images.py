@@ -8,8 +8,8 @@ from typing import BinaryIO
 import imagecodecs
 import numpy as np
 
-from texgeo.images.bands import Roles, band_roles, declared_roles
-from texgeo.images.batches import Array
+from texgeo.images.bands import Roles, declared_roles
+from texgeo.images.batches import Array, band_roles
 from texgeo.io.atomic import PathLike, atomic_raster
 from texgeo.io.colours import are_colours, fits_picture, to_picture
 from texgeo.io.errors import naming
