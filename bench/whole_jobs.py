@@ -6,6 +6,7 @@ The jobs train, predict, features, similar and cluster run on a folder of 224×2
 photograph compares train with predict on one large image, and slide runs predict --tile on a tiled
 JPEG TIFF. The serial share is sampled from the processor time after the imports, on two threads,
 so other load on the machine hardly moves it. That needs a C compiler, for serial_share.c.
+The peak is that of the main process; forked workers share its pages, and add a few files each.
 """
 
 import argparse
@@ -32,18 +33,22 @@ FOLDER_JOBS = {
     "similar": "similar photos few/0 -o out.csv",
     "cluster": "cluster photos -o out.csv",
 }
-SLIDE_JOB = "predict model.texgeo slide.tif --tile 224 -o out.csv --raster out.tif --preview out.png"
+SLIDE_JOB = (
+    "predict model.texgeo slide.tif --tile 224 -o out.csv --raster out.tif --preview out.png"
+)
 # A child's own peak would start from its parent's, so it reports the kernel's count for its image.
 PROGRAM = """
-import atexit, ctypes, time, texgeo, texgeo.cli.app
+import atexit, ctypes, os, time, texgeo, texgeo.cli.app
 texgeo.train, texgeo.predict_files, texgeo.TextureClassifier
 probe = ctypes.CDLL("./probe.so")
 def report(start=time.perf_counter(), cpu=time.process_time()):
     probe.sample_every(0)
     ticks, *serial = (ctypes.c_long.in_dll(probe, n).value for n in ("ticks", "locked", "alone"))
     peak = int(open("/proc/self/status").read().partition("VmHWM:")[2].split()[0]) / 1024
-    times = time.perf_counter() - start, time.process_time() - cpu
-    print(*times, peak, *(count / max(ticks, 1) for count in serial), file=open("figures", "w"))
+    own = time.process_time() - cpu
+    total = own + os.times().children_user + os.times().children_system
+    shares = (count / max(ticks, 1) * own / total for count in serial)
+    print(time.perf_counter() - start, total, peak, *shares, file=open("figures", "w"))
 atexit.register(report)
 probe.sample_every(1000)
 texgeo.cli.app.main()

@@ -13,9 +13,10 @@ import texgeo
 pty = pytest.importorskip("pty")
 COMMANDS = ["demo", "evaluate", "train", "predict", "features", "map", "segment"]
 COMMANDS += ["similar", "cluster"]
-STUCK_DECODER = (
-    "import time, texgeo.workflows.features as s; s.open_raster = lambda *_, **__: time.sleep(999)"
-)
+FORKED = 640  # files enough for worker processes
+# A decoder that never returns, and cannot be interrupted.
+STUCK_DECODER = "import os, time, texgeo.workflows.features as s; "
+    "s.open_raster = lambda *_, **__: time.sleep(999)"
 
 
 def snapshot():
@@ -39,7 +40,8 @@ def test_help_has_examples(shell, command):
     ("error", "line"),
     [
         (MemoryError("std::bad_alloc"), "error: out of memory (std::bad_alloc); "),
-        (RuntimeError("can't start\nnew thread"), "error: RuntimeError: can't start new thread\n"),
+        (RuntimeError("can't start\nnew thread"), "error: can't start new thread\n"),
+        (KeyError(7), "error: KeyError: 7\n"),
     ],
 )
 def test_any_failure_gives_one_line_and_leaves_no_draft(shell, monkeypatch, error, line):
@@ -138,26 +140,52 @@ def test_a_full_disk_leaves_the_old_output(start, line):
     assert snapshot() == before
 
 
-@pytest.mark.parametrize(
-    ("number", "before"),
-    [
-        (signal.SIGINT, "pass"),
-        (signal.SIGTERM, "pass"),
-        (signal.SIGHUP, "pass"),
-        # A decoder that never returns, and cannot be interrupted.
-        (signal.SIGINT, STUCK_DECODER),
-    ],
-)
-def test_a_signal_leaves_the_old_output(start, number, before):
-    Path("old.csv").write_text("old")
-    files = snapshot()
-    process = start("features -d sirv -o old.csv" + " mosaic.png" * 500, before)
+def working(start, files, before="pass"):
+    """Start a long job in a process group of its own, and wait for its draft."""
+    line = "features -d sirv --threads 2 -o old.csv" + " mosaic.png" * files
+    process = start(line, before, start_new_session=True)
     while not any(Path().glob(".texgeo-*")):
         assert process.poll() is None
         time.sleep(0.02)
-    time.sleep(0.1)
-    process.send_signal(number)
-    err = process.communicate(timeout=30)[1]
+    time.sleep(0.2)
+    return process
+
+
+@pytest.mark.parametrize(
+    ("number", "files", "before"),
+    [
+        (signal.SIGINT, FORKED, "pass"),
+        (signal.SIGTERM, FORKED, "pass"),
+        (signal.SIGHUP, 500, "pass"),
+        (signal.SIGINT, 500, STUCK_DECODER),
+        (signal.SIGHUP, FORKED, STUCK_DECODER),
+    ],
+)
+def test_a_signal_leaves_the_old_output(start, number, files, before):
+    Path("old.csv").write_text("old")
+    old = snapshot()
+    process = working(start, files, before)
+    os.killpg(process.pid, number)
+    err = process.communicate(timeout=30)[1]  # The pipe ends only when every worker has gone.
     assert process.returncode == 128 + number
     assert err == f"error: stopped by {number.name}\n"
-    assert snapshot() == files
+    assert snapshot() == old
+
+
+def test_a_killed_worker_gives_one_line(start):
+    kill = STUCK_DECODER.replace("time.sleep(999)", "os.kill(os.getpid(), 9)")
+    old = snapshot()
+    process = start("features -d sirv --threads 2 -o old.csv" + " mosaic.png" * FORKED, kill)
+    err = process.communicate(timeout=30)[1]
+    assert process.returncode == 1 and snapshot() == old
+    assert err.startswith("error: a worker was killed") and err.count("\n") == 1
+
+
+def test_workers_give_the_table_and_the_errors_of_one_thread(start, shell):
+    Path("new/empty.png").touch()
+    texgeo.write_image("new/dot.png", texgeo.read_image("mosaic.png")[:9, :9])
+    texgeo.write_image("large.npy", texgeo.read_image("mosaic.png").repeat(5, 0))
+    line = "features --tile 128" + " new" * (FORKED // 16) + " large.npy" + " new" * (FORKED // 16)
+    out, err = start(f"{line} --threads 2").communicate()
+    alone = shell(line, "--threads", 1, code=3)
+    assert (out, sorted(err.splitlines())) == (alone.out, sorted(alone.err.splitlines()))

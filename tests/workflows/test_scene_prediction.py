@@ -67,11 +67,11 @@ def test_a_streamed_scene_gives_the_rows_of_a_whole_one(
 ):
     pixels = np.tile(mosaic, (1, 3))[:300, :1100]
     pixels[:90, :200] = 0
-    tifffile.imwrite("scene.tif", pixels, compression="zlib", **layout)
+    tifffile.imwrite("scene.tif", pixels, compression="zlib", bigtiff=True, **layout)
     whole = list(texgeo.predict_files(model, "scene.tif", overlap=5, nodata=0))
     monkeypatch.setattr(read_ahead, "_SCENE_BYTES", 0)
-    monkeypatch.setattr(read_ahead._load_small, "__defaults__", (0,))
-    monkeypatch.setattr("texgeo.io.streaming._WINDOW_SIDE", 128)
+    monkeypatch.setattr(read_ahead, "TASK_BYTES", 0)
+    monkeypatch.setattr("texgeo.io.scenes._WINDOW_SIDE", 128)
     monkeypatch.setattr(read_ahead, "_all_pixels", None)
     texgeo.set_num_threads(threads)
     try:

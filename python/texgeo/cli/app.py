@@ -14,6 +14,7 @@ from texgeo.cli import evaluate, features, predict, rasters, search, segment, tr
 from texgeo.cli.options import Command, examples
 from texgeo.cli.signals import stop_on_signals
 from texgeo.cli.terminal import note, show_error
+from texgeo.runtime.processes import allow_forks
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -64,6 +65,7 @@ def run(arguments: list[str] | None = None) -> None:
 def main() -> None:
     """Set the process up, and run the command on its command line."""
     stop_on_signals()
+    allow_forks()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     # The decoders would log what `read_image` raises anyway.

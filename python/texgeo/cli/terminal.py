@@ -32,7 +32,7 @@ def show_error(error: BaseException) -> None:
         cause = f"{error.filename}: {error.strerror}"
     elif isinstance(error, MemoryError):
         cause = f"out of memory ({cause or 'an allocation failed'}); use --tile or fewer --threads"
-    elif not isinstance(error, ValueError | TypeError | OSError | ImportError):
+    elif not isinstance(error, ValueError | TypeError | OSError | ImportError | RuntimeError):
         cause = f"{type(error).__name__}: {cause}"
     note(f"error: {cause}")
 

@@ -2,17 +2,19 @@
 
 import math
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from texgeo.images.batches import Array
+from texgeo.images.lazy import run_serially
 from texgeo.io.errors import FileError
 from texgeo.io.samples import NO_VALID_PIXEL, can_lack_pixels, valid_pixels
 from texgeo.runtime.config import get_config
+from texgeo.runtime.processes import call_inherited, forked_pool, may_fork
 
 T = TypeVar("T")
 Task: TypeAlias = tuple[int, Callable[[], T]]
@@ -22,7 +24,7 @@ Opener: TypeAlias = Callable[[Path], AbstractContextManager[Any]]
 
 AHEAD_BYTES = 2**28
 TASK_BYTES = 2**22
-_TASK_FILES = 64
+_TASK_FILES, _FORK_FILES = 64, 512
 _SCENE_BYTES = 2**26
 
 
@@ -35,22 +37,33 @@ class Unread(NamedTuple):
     """It is large, and can be read by windows."""
 
 
-Loaded: TypeAlias = Array | Unread | Exception
+class Finished(NamedTuple):
+    """What was computed of a file where it was decoded."""
+
+    outcomes: list[Any]
+    nbytes: int
+    """Of its pixels, which are gone."""
+
+
+Loaded: TypeAlias = Array | Unread | Finished | Exception
+Finish: TypeAlias = Callable[[Sequence[Path], list[Loaded]], list[Loaded]]
+"""Replaces some images of a run of files by `Finished`."""
 
 
 @contextmanager
 def thread_pool() -> Iterator[Executor]:
-    """Give a pool that does not make Ctrl-C wait for a decoder."""
-    pool = ThreadPoolExecutor(get_config()["threads"], "texgeo-file")
+    """Give a pool that does not make Ctrl-C or an error wait for a decoder."""
+    pool, ended_well = ThreadPoolExecutor(get_config()["threads"], "texgeo-file"), False
     try:
         yield pool
+        ended_well = True
     finally:
-        pool.shutdown(wait=False, cancel_futures=True)
+        pool.shutdown(wait=ended_well, cancel_futures=True)
 
 
 def run_ahead(pool: Executor, tasks: Iterable[Task[T]]) -> Iterator[T]:
     """Yield the results of ``tasks`` in order. At most one task starts beyond `AHEAD_BYTES`."""
-    most, held = get_config()["threads"] + 1, 0
+    most, held = 2 * get_config()["threads"], 0
     pending: deque[tuple[int, Future[T]]] = deque()
     for size, work in tasks:
         pending.append((size, pool.submit(work)))
@@ -63,40 +76,65 @@ def run_ahead(pool: Executor, tasks: Iterable[Task[T]]) -> Iterator[T]:
 
 
 def load_files(
-    pool: Executor, paths: Sequence[Path], opener: Opener, leave_scenes: bool = False
+    pool: Executor,
+    paths: Sequence[Path],
+    opener: Opener,
+    finish: Finish | None = None,
+    leave_scenes: bool = False,
 ) -> Iterator[Loaded]:
     """Yield the pixels of each file, or its error; with ``leave_scenes``, scenes stay `Unread`.
 
-    Small files go many to a task, since handing one over costs as much as decoding it. The others
-    get a task each, once their headers have told their sizes.
+    Small files go many to a task, which also calls ``finish``. The others get a task each, once
+    their headers have told their sizes.
     """
-    length = 1
 
-    def runs() -> Iterator[Task[list[Loaded]]]:
-        start = 0
-        while run := paths[start : start + length]:
-            start += len(run)
-            yield TASK_BYTES, partial(_load_small, opener, run)
-
-    def rest() -> Iterator[Task[list[Loaded]]]:
-        nonlocal length
-        for run in run_ahead(pool, runs()):
-            sizes = [0 if isinstance(item, Exception) else item.nbytes for item in run]
-            length = min(max(TASK_BYTES // max(*sizes, 1), 1), _TASK_FILES)
+    def rest(runs: Iterable[list[Loaded]]) -> Iterator[Task[list[Loaded]]]:
+        for run in runs:
             if not any(isinstance(item, Unread) for item in run):
-                yield sum(sizes), run.copy
+                yield sum(map(_size, run)), run.copy
                 continue
-            for item, size in zip(run, sizes, strict=True):
+            for item in run:
                 if isinstance(item, Unread) and not (leave_scenes and item.is_scene):
-                    yield size, partial(_load_small, opener, [item.path], math.inf)
+                    yield item.nbytes, partial(_load_small, opener, [item.path], math.inf)
                 else:
-                    yield min(size, TASK_BYTES), [item].copy
+                    yield min(_size(item), TASK_BYTES), [item].copy
 
-    for run in run_ahead(pool, rest()):
-        yield from run
+    with closing(_load_runs(pool, paths, opener, finish)) as runs:
+        for run in run_ahead(pool, rest(runs)):
+            yield from run
 
 
-def _load_small(opener: Opener, paths: Sequence[Path], room: float = TASK_BYTES) -> list[Loaded]:
+def _load_runs(
+    pool: Executor, paths: Sequence[Path], opener: Opener, finish: Finish | None
+) -> Generator[list[Loaded], None, None]:
+    """Yield runs of files, each about as long as fits in a task."""
+
+    def load(start: int, stop: int) -> list[Loaded]:
+        loaded = _load_small(opener, paths[start:stop], TASK_BYTES)
+        return run_serially(finish, paths[start:stop], loaded) if finish else loaded
+
+    def tasks() -> Iterator[Task[list[Loaded]]]:
+        stop = 0
+        while stop < len(paths):
+            start, stop = stop, stop + length
+            yield TASK_BYTES, partial(work, start, stop)
+
+    work: Callable[..., list[Loaded]] = load
+    length, workers = 1, min(get_config()["threads"], len(paths) // _TASK_FILES)
+    with ExitStack() as stack:
+        if finish and workers > 1 and len(paths) >= _FORK_FILES and may_fork():
+            # Opening a small file is mostly Python, which threads would have to do in turns.
+            pool, work = stack.enter_context(forked_pool(workers, load)), call_inherited
+        for run in run_ahead(pool, tasks()):
+            length = min(max(TASK_BYTES // max(1, *map(_size, run)), 1), _TASK_FILES)
+            yield run
+
+
+def _size(item: Loaded) -> int:
+    return 0 if isinstance(item, Exception) else item.nbytes
+
+
+def _load_small(opener: Opener, paths: Sequence[Path], room: float) -> list[Loaded]:
     """Decode those of ``paths`` that fit in ``room`` bytes."""
     loaded: list[Loaded] = []
     for path in paths:

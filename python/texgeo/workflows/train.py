@@ -21,8 +21,9 @@ from texgeo.images.errors import ImageError
 from texgeo.io.atomic import PathLike
 from texgeo.io.datasets import Dataset, read_dataset
 from texgeo.io.models import keep_reading
+from texgeo.io.outcomes import name_file
 from texgeo.io.samples import Sample
-from texgeo.io.streaming import apply, name_file, read_samples
+from texgeo.io.streaming import apply, read_samples
 from texgeo.learning.capabilities import Calibrates, DescribesImages, ScoresNovelty
 from texgeo.runtime.progress import Progress, silent
 from texgeo.workflows.ranges import check_one_depth, fix_range
