@@ -11,13 +11,13 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 
-import cv2
+import imagecodecs
 import numpy as np
 import tifffile
 from bench.speed.harness import Case, textures
+from PIL import Image
 
 import texgeo
 from texgeo.cli.app import run
@@ -25,7 +25,11 @@ from texgeo.evaluation.methods import DESCRIPTORS
 
 _CHUNK = 256
 _DISTINCT = 64
-_AS_SAVED = cv2.IMREAD_UNCHANGED
+_DECODERS = {
+    ".png": lambda path: imagecodecs.png_decode(path.read_bytes()),
+    ".jpg": lambda path: imagecodecs.jpeg8_decode(path.read_bytes()),
+    ".tif": tifffile.imread,
+}
 
 
 def rows(tiny: bool) -> Iterator[Case]:
@@ -51,7 +55,7 @@ def _cases(job: str, count: int, side: int, suffix: str, own_process: bool = Fal
         paths = [folder / f"{number:06}{suffix}" for number in range(count)]
         for number, path in enumerate(paths):
             if number < len(images):
-                cv2.imwrite(str(path), images[number])
+                Image.fromarray(images[number]).save(path)
             else:
                 path.hardlink_to(paths[number % len(images)])
         output = folder / "out.csv"
@@ -61,9 +65,7 @@ def _cases(job: str, count: int, side: int, suffix: str, own_process: bool = Fal
             arguments, column = ["predict", folder / "model.texgeo"], "probability"
 
             def compute(chunk):
-                described = model.describe(chunk)
-                model.novelty(described)
-                return model.predict_proba(described).max(axis=1)
+                return model.classify(chunk).probabilities.max(axis=1)
         else:
             arguments = ["features", "--descriptor", job]
             column, field = ("shape_0", "shape") if job == "sirv" else ("asm", ...)
@@ -80,13 +82,11 @@ def _cases(job: str, count: int, side: int, suffix: str, own_process: bool = Fal
                 with contextlib.suppress(SystemExit):
                     run(line)
 
-        decode = tifffile.imread if suffix == ".tif" else partial(cv2.imread, flags=_AS_SAVED)
+        decode = _DECODERS[suffix]
 
         def peer():
             chunks = (paths[start : start + _CHUNK] for start in range(0, count, _CHUNK))
-            return np.concatenate(
-                [compute([decode(str(path)) for path in chunk]) for chunk in chunks]
-            )
+            return np.concatenate([compute([decode(path) for path in chunk]) for chunk in chunks])
 
         def error(_, expected) -> float:
             with output.open() as file:
