@@ -5,6 +5,10 @@ root=$PWD
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 export CMAKE_GENERATOR=Ninja PIP_DISABLE_PIP_VERSION_CHECK=1
+# Most installed modules are never imported, and idle threads should not spin on a shared core.
+export PIP_COMPILE=0 OMP_WAIT_POLICY=passive
+unset PYTHONPATH
+[ ! -d ../shared/data ] || export TEXGEO_DATA=$root/../shared/data
 
 step() { printf '\n== %s (at %d s)\n' "$*" "$SECONDS"; }
 
@@ -16,6 +20,9 @@ need_packages() {
   "${sudo[@]}" apt-get update -qq
   "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "$@" >/dev/null
 }
+
+# Prints the requirements of the named groups of pyproject.toml: build, main, or an extra.
+requirements() { python3 "$root/.ci/requirements.py" "$@"; }
 
 # Prints a command's output only if it fails.
 quietly() {
