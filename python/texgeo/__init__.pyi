@@ -2,6 +2,7 @@ from .descriptors.patterns import LocalBinaryPatterns as LocalBinaryPatterns
 from .estimators.classifier.classifier import TextureClassifier as TextureClassifier
 from .estimators.defects.detector import DefectDetector as DefectDetector
 from .estimators.segmenter.segmenter import TextureSegmenter as TextureSegmenter
+from .evaluation.agreement import Agreement as Agreement
 from .evaluation.curves import LearningCurve as LearningCurve
 from .evaluation.curves import learning_curves as learning_curves
 from .evaluation.curves import summarize_curves as summarize_curves
@@ -58,6 +59,6 @@ from .workflows.regions import describe_regions as describe_regions
 from .workflows.report import write_report as write_report
 from .workflows.scenes import predict_raster as predict_raster
 from .workflows.segment import segment_raster as segment_raster
-from .workflows.segment import train_segmenter as train_segmenter
+from .workflows.segment_training import train_segmenter as train_segmenter
 from .workflows.similar import find_similar as find_similar
 from .workflows.train import train as train

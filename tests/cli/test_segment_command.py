@@ -6,7 +6,7 @@ from numpy.testing import assert_array_equal
 from PIL import Image
 
 import texgeo
-from texgeo.io import windows
+from texgeo.estimators.segmenter import labeller
 
 
 def test_segment_learns_from_strokes_and_its_model_repeats_it(shell):
@@ -27,8 +27,12 @@ def test_colour_strokes_give_a_picture_in_their_colours(shell):
     assert "3 classes" in shell(line).err
     truth = palette[texgeo.read_labels("regions.png")]
     assert (texgeo.read_image("labels.png")[..., :3] == truth).all(axis=-1).mean() > 0.9
-    assert (texgeo.read_image("preview.png")[..., :3] == palette[2]).all(axis=-1).mean() > 0.1
+    red, green, blue = np.moveaxis(np.array(Image.open("preview.png").convert("RGB"), int), 2, 0)
+    tinted = (green > red + 30) & (red == blue)
+    assert tinted.mean() > 0.1 and red[tinted].std() > 10  # the image shows through
     shell("segment mosaic.png --strokes soft.png -o labels.tif")
+    with Image.open("labels.tif") as shown:
+        assert (np.array(shown.convert("RGB")) == truth).all(axis=-1).mean() > 0.9
     assert_array_equal(texgeo.read_labels("labels.tif"), texgeo.read_labels("labels.png"))
     rows = shell("features mosaic.png --regions labels.png").rows
     assert [row["label"] for row in rows] == ["#0000ff", "#008000", "#ff0000"]
@@ -55,7 +59,7 @@ def test_segment_explains_mistakes(shell, line, code, message):
 
 def test_a_cluster_labels_as_one_machine_does(shell, monkeypatch):
     distributed = pytest.importorskip("distributed")
-    monkeypatch.setattr(windows, "WINDOW_SIDE", 128)
+    monkeypatch.setattr(labeller, "_SIDE", 256)
     shell("segment mosaic.png --strokes strokes.png -o alone.png --save-model cover.texgeo")
     with (
         distributed.LocalCluster(n_workers=1, host="127.0.0.1", dashboard_address=None) as cluster,

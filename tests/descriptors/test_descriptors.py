@@ -64,11 +64,3 @@ def test_products_match_numpy_and_ignore_other_rows(rows, depth, cols):
     assert_allclose(_core.laplace_kernel(a, b), np.exp(-cdist(a, b.T)), rtol=1e-5)
     for function in (_core.multiply, _core.laplace_kernel):
         assert_array_equal(function(a[:1], b), function(a, b)[:1])
-
-
-@pytest.mark.parametrize(("shape", "classes"), [((1, 1), 2), ((30, 7), 3), ((61, 83), 20)])
-def test_pixel_probabilities(rng, shape, classes):
-    logits = 2 * rng.standard_normal((*(-(-side // 4) for side in shape), classes))
-    labels, shares = _core.segment(as_image(np.zeros(shape)), logits, True)
-    assert_allclose(shares, oracle.pixel_probabilities(logits, shape), atol=1e-5)
-    assert_array_equal(labels, shares.argmax(axis=-1))

@@ -91,7 +91,7 @@ def test_images_in_other_units_or_layouts_are_refused(model):
         with pytest.raises(ValueError, match="same units"):
             segmenter.predict(image)
     with pytest.raises(ValueError, match="give one image"):
-        model.predict([IMAGE, IMAGE])
+        model.predict(np.dstack([IMAGE] * 10))
     with pytest.raises(ValueError, match="least size"):
         model.predict(IMAGE[:0])
     with pytest.raises(ValueError, match="same bands"):

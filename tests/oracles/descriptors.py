@@ -1,10 +1,9 @@
 """The classifier's and the segmenter's descriptors, in plain double-precision NumPy."""
 
 import numpy as np
-from scipy import ndimage, special
+from scipy import ndimage
 
 WINDOW = [0.0152, 0.2188, 0.532, 0.2188, 0.0152]
-NEIGHBOURS = [0.0169, 0.0529, 0.1197, 0.1954, 0.2302, 0.1954, 0.1197, 0.0529, 0.0169]
 
 
 def smooth(values, taps, mode="constant"):
@@ -79,14 +78,3 @@ def local_descriptors(grey, bands=()):
     for band in bands:
         parts += [mean(band), logarithm(covariance(band[..., None]))]
     return np.dstack(parts)
-
-
-def pixel_probabilities(logits, shape):
-    shares = special.softmax(logits, axis=-1)
-    for _ in range(5):
-        shares = special.softmax(logits + 4 * smooth(shares, NEIGHBOURS), axis=-1)
-    shares = smooth(shares, WINDOW)
-    shares /= shares.sum(axis=-1, keepdims=True)
-    places = (np.indices(shape) + 0.5) / 4 - 0.5
-    planes = np.moveaxis(shares, -1, 0)
-    return np.dstack([ndimage.map_coordinates(p, places, order=1, mode="nearest") for p in planes])

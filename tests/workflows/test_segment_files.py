@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import texgeo
-from texgeo.io import windows
+from texgeo.estimators.segmenter import labeller
 
 rasterio = pytest.importorskip("rasterio")
 GRID = {"crs": "EPSG:32631", "transform": rasterio.Affine(10, 0, 5e5, 0, -10, 4e6)}
@@ -14,7 +14,7 @@ NODATA = -9999
 
 @pytest.fixture(autouse=True)
 def small_windows(monkeypatch, tmp_path):
-    monkeypatch.setattr(windows, "WINDOW_SIDE", 150)
+    monkeypatch.setattr(labeller, "_SIDE", 256)
     monkeypatch.chdir(tmp_path)
 
 

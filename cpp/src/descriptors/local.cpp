@@ -2,9 +2,9 @@
 // window at a sixteenth of the cost of smoothing pixels.
 #include <cmath>
 
-#include "descriptors/bands.hpp"
 #include "descriptors/channels.hpp"
 #include "descriptors/logarithms.hpp"
+#include "descriptors/scaled_image.hpp"
 #include "images/pixels.hpp"
 #include "kernels/descriptors/derivatives.hpp"
 #include "runtime/check.hpp"
@@ -19,6 +19,7 @@ constexpr Index block_rows = 16, block_cols = 28;
 constexpr Index p = 9;
 // Sums in single precision leave errors this large in the logarithms already.
 constexpr double log_tolerance = 2e-4;
+static_assert(local_size(0) == 1 + derivative_channels + 3 * p * (p + 1) / 2);
 static_assert(cell_reach >= margin * cell_side + 2 * derivative_reach);
 
 // The planes of a patch: the 3×3 neighbourhood, the derivative channels, the bands.
@@ -31,64 +32,6 @@ constexpr std::array<std::array<Index, p>, 3> groups{{{0, 1, 2, 3, 4, 5, 6, 7, 8
 struct Cell {
   Index row, col;
 };
-
-// Outliers are clipped here, so that they swamp nothing beyond their own windows.
-constexpr double clip = 1e3;
-
-Plane<float> read_scaled(const Image& image, ValueScale scale) {
-  Plane<float> plane(image.rows, image.cols);
-  const auto convert = [&](const double* grey, Index first, Index count) {
-    for (Index i = 0; i < count; ++i) {
-      const double value = (grey[i] - scale.centre) / scale.spread;
-      plane.values[first + i] = static_cast<float>(std::clamp(value, -clip, clip));
-    }
-    return pixel_kernels().summarize(grey, count).count;
-  };
-  plane.has_gaps = reduce_blocks(image, convert, std::plus()) < pixel_count(image);
-  return plane;
-}
-
-// Replaces luma by the plain mean. Blue has little weight in luma, but may be a stain or a spectral
-// band that holds all of the texture.
-void average_colours(std::span<const Plane<float>> bands, std::span<const ValueScale> scales,
-                     Plane<float>& grey) {
-  const auto [centre, spread] = scales[0];
-  for (Index i = 0; i < grey.rows * grey.cols; ++i) {
-    if (std::isnan(grey.values[i])) continue;
-    double sum = 0;
-    for (Index b = 0; b < 3; ++b)
-      sum += bands[b].values[i] * scales[1 + b].spread + (scales[1 + b].centre - centre);
-    grey.values[i] = static_cast<float>(std::clamp(sum / 3 / spread, -clip, clip));
-  }
-}
-
-// Gives gaps the mean of their neighbours, ring by ring. Unlike fill_gaps, this reads nothing far
-// away, so tiles agree with the whole image.
-void grow_into_gaps(Plane<float>& plane) {
-  if (!plane.has_gaps) return;
-  const Index rows = plane.rows, cols = plane.cols, size = rows * cols;
-  float* values = plane.values.data();
-  plane.valid.resize(size);
-  std::transform(values, values + size, plane.valid.begin(),
-                 [](float value) { return !std::isnan(value); });
-  const Buffer<float> known(size);
-  for (Index ring = 0; ring < derivative_reach; ++ring) {
-    std::copy_n(values, size, known.data());
-    parallel_for(rows, 3 * static_cast<double>(cols), [&](Index row) {
-      for (Index col = 0; col < cols; ++col) {
-        if (!std::isnan(known[row * cols + col])) continue;
-        float sum = 0, count = 0;
-        for (Index r = std::max<Index>(row - 1, 0); r < std::min(row + 2, rows); ++r) {
-          for (Index c = std::max<Index>(col - 1, 0); c < std::min(col + 2, cols); ++c) {
-            if (!std::isnan(known[r * cols + c])) sum += known[r * cols + c], ++count;
-          }
-        }
-        if (count > 0) values[row * cols + col] = sum / count;
-      }
-    });
-  }
-  std::replace_if(values, values + size, [](float value) { return std::isnan(value); }, 0.F);
-}
 
 // The windowed moments of the planes of a block of cells.
 class Moments {
@@ -199,51 +142,59 @@ void describe(Moments& moments, Index bands, float* out) {
   }
 }
 
+// The least rectangle that holds all wanted cells.
+Patch bounds_of(std::span<const std::uint8_t> wanted, Index rows, Index cols) {
+  if (wanted.empty()) return {0, 0, rows, cols};
+  Index top = rows, left = cols, bottom = 0, right = 0;
+  for (Index row = 0; row < rows; ++row) {
+    for (Index col = 0; col < cols; ++col) {
+      if (wanted[row * cols + col] == 0) continue;
+      top = std::min(top, row), bottom = row + 1;
+      left = std::min(left, col), right = std::max(right, col + 1);
+    }
+  }
+  return top < bottom ? Patch{top, left, bottom - top, right - left} : Patch{};
+}
+
 }  // namespace
 
 void local_descriptors(const Image& image, std::span<const ValueScale> scales,
                        std::span<float> cells, std::span<const std::uint8_t> wanted) {
-  check_planes({&image, 1});
-  for (const auto [centre, spread] : scales) {
-    require(std::isfinite(centre) && std::isfinite(spread) && spread > 0,
-            "a scale needs a finite centre and a positive spread");
-  }
-  const Index bands = std::ssize(scales) - 1;
-  require(bands >= 0 && bands <= std::min(image.channels, max_bands), "cannot describe ", bands,
-          " bands of an image with ", image.channels, "; the limit is ", max_bands);
+  const Index bands = check_scales(image, scales);
   const Index rows = ceil_div(image.rows, cell_side), cols = ceil_div(image.cols, cell_side);
   const Index size = local_size(bands);
   require(std::ssize(cells) == rows * cols * size, "the output needs ", rows * cols * size,
           " values");
   require(wanted.empty() || std::ssize(wanted) == rows * cols, "give one mark a cell");
 
-  Plane<float> grey = read_scaled(image, scales[0]);
-  std::vector<Plane<float>> planes;
-  for (Index b = 0; b < bands; ++b) {
-    const Index channel = image.channels > 4 ? b * image.channels / bands : b;
-    float* values =
-        planes.emplace_back(read_scaled(band_of(image, channel), scales[1 + b])).values.data();
+  ScaledImage scaled(image, scales, {0, 0, image.rows, image.cols}, BandRuns::first);
+  grow_into_gaps(scaled.grey);
+  for (const auto& band : scaled.bands) {
+    if (!band.has_gaps) break;
     std::replace_if(
-        values, values + pixel_count(image), [](float value) { return std::isnan(value); }, 0.F);
+        band.values.data(), band.values.data() + pixel_count(image),
+        [](float value) { return std::isnan(value); }, 0.F);
   }
-  if (bands == 3) average_colours(planes, scales, grey);
-  grow_into_gaps(grey);
+  parallel_for(rows, static_cast<double>(cols * size) / 4,
+               [&](Index row) { std::fill_n(&cells[row * cols * size], cols * size, NAN); });
 
-  const Index across = ceil_div(cols, block_cols);
-  parallel_for(ceil_div(rows, block_rows) * across, 2e6, [&](Index i) {
-    const Index top = i / across * block_rows, left = i % across * block_cols;
-    const Patch block{top, left, std::min(block_rows, rows - top),
-                      std::min(block_cols, cols - left)};
-    const auto place = [&](Cell cell) { return (top + cell.row) * cols + left + cell.col; };
+  const Patch area = bounds_of(wanted, rows, cols);
+  const Index across = ceil_div(area.cols, block_cols);
+  parallel_for(ceil_div(area.rows, block_rows) * across, 2e6, [&](Index i) {
+    const Index down = i / across * block_rows, right = i % across * block_cols;
+    const Patch block{area.top + down, area.left + right, std::min(block_rows, area.rows - down),
+                      std::min(block_cols, area.cols - right)};
+    const auto place = [&](Cell cell) {
+      return (block.top + cell.row) * cols + block.left + cell.col;
+    };
     std::vector<Cell> chosen;
     for (Index row = 0; row < block.rows; ++row) {
-      std::fill_n(&cells[place({row, 0}) * size], block.cols * size, NAN);
       for (Index col = 0; col < block.cols; ++col) {
         if (wanted.empty() || wanted[place({row, col})] != 0) chosen.push_back({row, col});
       }
     }
     if (chosen.empty()) return;
-    Moments moments(grey, planes, block, chosen);
+    Moments moments(scaled.grey, scaled.bands, block, chosen);
     if (moments.cells().empty()) return;
     const Buffer<float> values(std::ssize(chosen) * size);
     describe(moments, bands, values.data());

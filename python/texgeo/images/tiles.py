@@ -98,9 +98,7 @@ class Source:
             self._turn = Lock()
         self.shape: tuple[int, ...] = tuple(image.shape[:axes])
         rows, columns = getattr(image, "block_shape", (1, 0))
-        self.is_striped = (
-            not volume and rows < self.shape[0] and columns >= self.shape[1] > 1
-        )
+        self.is_striped = not volume and rows < self.shape[0] and columns >= self.shape[1] > 1
         """Any window costs as much to decode as all of its rows."""
         check_mask_shape(mask, self.shape)
         self._image = image

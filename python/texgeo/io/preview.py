@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from texgeo.descriptors.cells import Window
-from texgeo.images.batches import Array
+from texgeo.images.batches import Array, Window
 from texgeo.io.atomic import PathLike, atomic_output
 from texgeo.io.colours import are_colours, label_names, to_picture
 

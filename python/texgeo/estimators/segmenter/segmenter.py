@@ -1,172 +1,211 @@
 """A label for every pixel, from a few strokes."""
 
 from copy import copy
-from functools import partial
-from typing import Any, Self
+from dataclasses import replace
+from numbers import Real
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from texgeo import _core
-from texgeo.descriptors.cells import CELL, crop, describe_cells, read_window, sample_windows, tiles
-from texgeo.descriptors.pixel_scale import (
-    PixelScale,
-    check_bands,
-    is_same_type,
-    match_scale,
-    valid_values,
+from texgeo.descriptors.cells import CELL, CellCache
+from texgeo.descriptors.pixel_scale import PixelScale
+from texgeo.estimators.segmenter.blend import Blend, blend_for, reach
+from texgeo.estimators.segmenter.evidence import (
+    Network,
+    cell_samples,
+    fit_cell_model,
+    fit_network,
+    pixel_samples,
+    weigh_network,
 )
-from texgeo.estimators.segmenter.strokes import read_strokes
-from texgeo.images.batches import Array, as_image
-from texgeo.images.lazy import aligned, check_mask_shape, is_lazy, outline, run_serially
-from texgeo.learning.kernel_ridge import (
-    KernelRidge,
-    Settings,
-    class_scores,
-    fit_kernel_ridge,
-    mean_scatter,
-    residuals,
-)
-
-_SETTINGS = Settings(shrinkage=0.2, sharpness=1, landmarks=640)
-_RIDGE = 0.01
-_TEMPERATURE = 5
-_AMPLE_CELLS, _SCARCITY_POWER = 300, 0.4
+from texgeo.estimators.segmenter.held_out import HeldOut, trial_tiles
+from texgeo.estimators.segmenter.inputs import as_slices, training_images
+from texgeo.estimators.segmenter.labeller import Labeller
+from texgeo.estimators.segmenter.strokes import find_strokes
+from texgeo.images.batches import Array
+from texgeo.images.named_axes import is_data_array
+from texgeo.images.tiler import apply
+from texgeo.learning.kernel_ridge import KernelRidge
+from texgeo.runtime.state import OPTIONAL, Axes
 
 
 class TextureSegmenter(BaseEstimator):
-    """Learns textures from strokes on one or more images, and labels every pixel.
+    """Learns from strokes on one or more images, and labels every pixel.
+
+    It joins two kinds of evidence: the texture around each cell of 4×4 pixels, smoothed by a Potts
+    model, and each pixel's own bands, ridges and edges. Strokes that are held out decide how much
+    to trust each, and calibrate the probabilities.
 
     Unlike `TextureClassifier`, it also uses brightness and contrast, so the images to label should
     be exposed like the training images.
 
+    Parameters
+    ----------
+    detail : "auto" or float from 0 to 1
+        At 0, texture is smoothed over wide regions. At 1, each pixel decides from its nearest
+        surroundings, which keeps membranes and cracks. "auto" chooses on held-out strokes.
+
     Attributes
     ----------
-    classes_
+    classes_ : (classes,) array
         The sorted stroke values.
-    scale_, model_
-        How pixels are read, and the decision for each cell of 4×4 pixels.
+    detail_ : float
+        The detail in use.
+    scale_, model_, network_, blend_
+        How pixels are read; the evidence of cells and that of pixels; how the two are joined.
+    colours_, class_names_ : (classes, 3) array, list of str
+        Those of the strokes, if `train_segmenter` found any in their files.
+
+    Examples
+    --------
+    >>> import numpy as np, texgeo
+    >>> truth = np.repeat([1, 2], 48) * np.ones((64, 1), int)
+    >>> image = np.random.default_rng(0).normal(128, np.where(truth == 1, 5, 30))
+    >>> strokes = np.zeros_like(truth)
+    >>> strokes[30:33, 5:40], strokes[30:33, 55:90] = 1, 2
+    >>> labels = texgeo.TextureSegmenter().fit(image, strokes).predict(image)
+    >>> bool((labels == truth).mean() > 0.95)
+    True
     """
 
-    classes_: Array
+    classes_: Annotated[Array, Axes("classes", kinds="iu")]
+    detail_: float
     scale_: PixelScale
-    model_: KernelRidge
+    model_: KernelRidge | None
+    network_: Network | None
+    blend_: Blend
+    colours_: Annotated[Array, Axes("classes", 3, kinds="u"), OPTIONAL]
+    class_names_: Annotated[list[str], OPTIONAL]
 
     alignment = CELL
-    halo = _core.CELL_REACH + CELL * (_core.RELAXATION_REACH + 1)
-    """Tiles with this margin, that start at multiples of `alignment`, give the whole's result."""
 
-    _is_settled = False
+    _is_adapted = False
+    _cache: CellCache | None = None
+    _training_id: int | None = None
 
-    def fit(self, image: Any, strokes: Any, mask: Any = None) -> Self:
-        """Learn from ``strokes``, whole numbers of the image's shape in which 0 is unlabelled.
+    def __init__(self, detail: float | Literal["auto"] = "auto") -> None:
+        self.detail = detail
 
-        All three may be lists. Of a Dask array or a memory map, only stroked tiles are read.
+    @property
+    def halo(self) -> int:
+        """Tiles with this margin, at multiples of ``alignment``, give the whole image's result."""
+        return reach(vars(self).get("blend_") or blend_for(0))
+
+    def fit(
+        self,
+        image: Any,
+        strokes: Any,
+        mask: Any = None,
+        *,
+        unlabelled: int | Literal["auto"] | None = "auto",
+    ) -> Self:
+        """Learn from strokes. A second fit reuses the descriptors of the pixels that it shares.
+
+        Parameters
+        ----------
+        image : (h, w) or (h, w, bands) array, or a list or stack of them
+            Of a Dask array or a memory map, only the tiles with strokes are read.
+        strokes : (h, w) array of whole numbers, or a list or stack of them
+            The class of each stroked pixel. Masked values and NaN are no stroke.
+        mask : (h, w) array of bool, or one for each image, optional
+            True at the pixels to use.
+        unlabelled : int, None or "auto"
+            The value that is no stroke. "auto" is 0, unless most of ``strokes`` is −1, masked or
+            NaN: then 0 is a class.
+
+        Returns
+        -------
+        self
         """
-        vectors, labels, scale = read_strokes(image, strokes, mask)
-        names, classes = np.unique(labels, return_inverse=True)
-        rows = np.arange(len(vectors))
-        within = mean_scatter(residuals(vectors, rows, classes))
-        # The length of a stroke says nothing about how common its class is.
-        counts = np.bincount(classes)
-        ridges = _RIDGE * counts[classes] / counts.mean()
-        self.model_ = fit_kernel_ridge(vectors, rows, classes, ridges, within, _SETTINGS)
-        # A short stroke shows little of its texture, whose other cells then score low.
-        seen = np.minimum(counts, _AMPLE_CELLS)
-        self.model_["weights"] *= (seen.max() / seen) ** _SCARCITY_POWER
-        self.classes_, self.scale_ = names, scale
-        self._is_settled = False
+        detail = self._given_detail()
+        cache = self._cache or CellCache()
+        images = training_images(image, strokes, mask)
+        tiles, stroked, classes, scale = find_strokes(images, unlabelled)
+        trials = trial_tiles(tiles, stroked)
+
+        pixels, everywhere = pixel_samples(tiles, stroked, trials)
+        network, logits = fit_network(pixels)
+        held_out = HeldOut(pixels.strokes, logits, trials)
+        network = weigh_network(network, held_out.pixel_trust, everywhere)
+        if detail != 1:
+            cells = cell_samples(tiles, stroked, cache, trials)
+            held_out.add_cells(cells, tiles, cache)
+        detail = held_out.best_detail() if detail is None else detail
+
+        self.model_ = None if detail == 1 else fit_cell_model(cells, np.arange(len(cells.vectors)))
+        self.blend_ = held_out.calibrated_blend(detail)
+        self.classes_, self.detail_, self.scale_, self.network_ = classes, detail, scale, network
+        self._cache, self._training_id, self._is_adapted = cache, id(image), False
+        for name in ("colours_", "class_names_", "reading_"):  # these came from other files
+            self.__dict__.pop(name, None)
         return self
 
     def predict(self, image: Any, mask: Any = None) -> Any:
-        """Return the label of each pixel, and 0 where one is left out.
+        """Label each pixel.
 
-        A Dask array gives a Dask array.
+        Parameters
+        ----------
+        image : (h, w) or (h, w, bands) array, or a list or stack of them
+            A Dask array gives a Dask array, and a DataArray a DataArray.
+        mask : (h, w) array of bool, or one for each image, optional
+            True at the pixels to use.
+
+        Returns
+        -------
+        (h, w) array, or a list or stack of them
+            Values of ``classes_``, and 0 where a pixel is left out. If 0 is a class, such pixels
+            get −1, or the largest value of an unsigned type.
         """
-        return self._segment(image, mask, probabilities=False)
+        return self._label(image, mask, "labels")
 
     def predict_proba(self, image: Any, mask: Any = None) -> Any:
-        """Return ``(h, w, classes)`` probabilities, and NaN where a pixel is left out."""
-        return self._segment(image, mask, probabilities=True)
+        """Give each pixel the probability of each class, from the arguments of `predict`.
+
+        Returns
+        -------
+        (h, w, classes) array of float32, or a list or stack of them
+            In the order of ``classes_``, and NaN where a pixel is left out.
+        """
+        shares = self._label(image, mask, "probabilities")
+        return shares.assign_coords({"class": self.classes_}) if is_data_array(shares) else shares
 
     def adapted_to(self, image: Any, mask: Any = None) -> Self:
         """Return a copy that labels each tile of ``image`` as it would label the whole.
 
         It reads a few windows of ``image`` to learn how its values relate to the training images'.
         """
-        check_is_fitted(self)
-        parts = [read_window(image, mask, window) for window in sample_windows(image.shape)]
-        check_bands(self.scale_, parts[0].stacks[0].shape[-1])
-        values = np.concatenate(list(map(valid_values, parts)))
-        if not values.any() and not is_same_type(self.scale_, values):
-            rest = (valid_values(read_window(image, mask, t.pixels)) for t in tiles(image.shape))
-            values = next((found for found in rest if found.any()), values)
-        adapted = self._settled()
-        adapted.scale_ = match_scale(self.scale_, values)
+        adapted = copy(self)
+        adapted.scale_ = self.labeller().adapted_to([(image, mask)]).scale
+        adapted._is_adapted = True
         return adapted
 
-    def _settled(self) -> Self:
-        settled = copy(self)
-        settled._is_settled = True
-        return settled
+    def labeller(self, result: Literal["labels", "probabilities", "both"] = "labels") -> Labeller:
+        """Return the fitted model as a job for the tiler.
 
-    def _segment(self, image: Any, mask: Any = None, *, probabilities: bool) -> Any:
-        check_is_fitted(self)
-        if is_lazy(image):
-            return self._segment_lazily(image, mask, probabilities)
-        batch = as_image(image, mask=mask)
-        *shape, channels = batch.stacks[0].shape[1:]
-        check_bands(self.scale_, channels)
-        valid = None if batch.masks[0] is None else batch.masks[0].reshape(shape)
-        scale = (self if self._is_settled else self.adapted_to(batch.stacks[0][0], valid)).scale_
-        logits = np.full(
-            (*(-(-side // CELL) for side in shape), len(self.classes_)), np.nan, np.float32
+        :meta private:
+        """
+        check_is_fitted(self, "classes_")
+        cache = self._cache or CellCache()
+        return Labeller(
+            self.classes_, self.scale_, self.model_, self.network_, self.blend_, cache, result
         )
-        for tile in tiles(shape):
-            vectors = describe_cells(crop(batch, tile.outer), scale, tile)
-            known = ~np.isnan(vectors[..., 0])
-            logits[tile.cells][known] = _TEMPERATURE * class_scores(self.model_, vectors[known])
-        numbers, shares = _core.segment(batch, logits, probabilities)
-        return shares if probabilities else np.insert(self.classes_, len(self.classes_), 0)[numbers]
 
-    def _segment_lazily(self, image: Any, mask: Any, probabilities: bool) -> Any:
-        import dask.array as da
+    def _label(self, image: Any, mask: Any, result: Literal["labels", "probabilities"]) -> Any:
+        labeller = replace(self.labeller(result), fills_cache=id(image) == self._training_id)
+        several = as_slices(image, mask, self.scale_["bands"])
+        if several and several.stack is None:
+            return [self._label(*pair, result) for pair in several.pairs]
+        slices = several.pairs if several else [(image, mask)]
+        job = labeller if self._is_adapted else labeller.lazily_adapted_to(slices)
+        operator = replace(labeller.operator(), function=job)
+        results = [apply(operator, *pair, name=result) for pair in slices]
+        return several.stack(results) if several and several.stack else results[0]
 
-        blank = as_image(outline(image)).stacks[0]
-        *shape, channels = blank.shape[1:]
-        check_bands(self.scale_, channels)
-        check_mask_shape(mask, shape)
-        chunks = [self._chunks(sizes) for sizes in image.chunks[:2]]
-        arrays = aligned(image.reshape(*shape, channels).rechunk((*chunks, -1)), mask)
-        # Only another type than the training images' is worth reading the array for now.
-        same = self._is_settled or is_same_type(self.scale_, blank)
-        settled = (
-            self._settled()
-            if same
-            else self.adapted_to(image, None if mask is None else arrays[1][..., 0])
-        )
-        depth = {axis: self.halo if len(sizes) > 1 else 0 for axis, sizes in enumerate(chunks)}
-        padded = [da.overlap.overlap(array, depth, boundary="none") for array in arrays]
-        result = da.map_blocks(
-            partial(run_serially, settled._segment_block, probabilities),
-            *padded,
-            chunks=(*padded[0].chunks[:2], len(self.classes_) if probabilities else 1),
-            meta=np.empty((0, 0, 0), np.float32 if probabilities else self.classes_.dtype),
-        )
-        result = da.overlap.trim_internal(result, depth, boundary="none")
-        return result if probabilities else result[..., 0]
-
-    def _chunks(self, sizes: tuple[int, ...]) -> tuple[int, ...]:
-        """Return chunks near ``sizes`` that start on cells and are no smaller than the halo."""
-        side = max(-(-max(sizes) // CELL) * CELL, self.halo)
-        count, rest = divmod(sum(sizes), side)
-        if rest < self.halo and count > 0:
-            count, rest = count - 1, rest + side
-        return (*[side] * count, rest)
-
-    def _segment_block(
-        self, probabilities: bool, pixels: Array, mask: Array | None = None
-    ) -> Array:
-        valid = None if mask is None else mask[..., 0]
-        return np.atleast_3d(self._segment(pixels, valid, probabilities=probabilities))
+    def _given_detail(self) -> float | None:
+        if isinstance(self.detail, Real) and 0 <= float(self.detail) <= 1:
+            return float(self.detail)
+        if self.detail != "auto":
+            raise ValueError(f'detail is {self.detail!r}; give a number from 0 to 1, or "auto"')
+        return None

@@ -1,124 +1,213 @@
-"""Reads the cells under strokes, from images of any size."""
+"""Finds the pixels under strokes, in images of any size, and deals whole strokes into folds."""
 
-from collections.abc import Iterator
-from itertools import groupby
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import ndimage
 
-from texgeo.descriptors.cells import CELL, Tile, computed, describe_cells, read_window, tiles
-from texgeo.descriptors.pixel_scale import PixelScale, learn_scale, match_scale, valid_values
+from texgeo import _core
+from texgeo.descriptors.cells import CELL, cell_tiles
+from texgeo.descriptors.pixel_scale import (
+    PixelScale,
+    Sample,
+    learn_scale,
+    match_scale,
+    sample_pixels,
+)
+from texgeo.estimators.segmenter.inputs import Training
 from texgeo.greylevel.maps import as_labels
-from texgeo.images.batches import Array, as_image
+from texgeo.images.batches import Array, Batch
+from texgeo.images.lazy import is_lazy
+from texgeo.images.tiles import Source, Tile
+from texgeo.learning.folds import assign_folds
 from texgeo.learning.kernel_ridge import evenly_by_class
 
 MAX_CLASSES = 255
-_MOST_CELLS = 20_000
+FOLDS = 3
+
+_MOST_PIXELS = 100_000
+_MOST_FOUND = 2_000_000
+"""Pixels that are held, from all tiles, before `_MOST_PIXELS` are chosen."""
+_MOST_VALUES = 2000
+"""Pixels of a tile from which the scale of values is learned."""
+_GAP = 2 * CELL
+"""Strokes of a class that come about this close are one stroke."""
 
 
-class _Source(NamedTuple):
-    """One tile of a training image, and the cells in it that bear one label."""
-
-    image: Any
-    mask: Any
+class StrokedTile(NamedTuple):
+    source: Source
     tile: Tile
-    cells: Array
+    levels: Array
+    """`PixelScale`'s, in the units of this image."""
+
+    def read(self) -> Batch:
+        return self.source.read(self.tile.outer)
+
+
+class Strokes(NamedTuple):
+    """Stroked pixels, in the order of their tiles."""
+
+    tiles: Array
+    """The number of each one's tile."""
+    places: Array
+    """``(n, 2)``: the row and the column within the tile, without its halo."""
+    classes: Array
+    """From 0."""
+    groups: Array
+    """The number of each one's stroke, or of its part of a very long stroke."""
+    folds: Array
+    """Where each is held out, or −1."""
+
+    def take(self, rows: Array | slice) -> "Strokes":
+        return Strokes(*(column[rows] for column in self))
+
+    def in_tile(self, number: int) -> slice:
+        return slice(*np.searchsorted(self.tiles, [number, number + 1]))
+
+    def one_a_cell(self) -> "Strokes":
+        """Keep one pixel of each class in each cell."""
+        keys = np.array([self.tiles, *(self.places.T // CELL), self.classes])
+        cells = np.ravel_multi_index(tuple(keys), tuple(keys.max(axis=1) + 1))
+        return self.take(np.unique(cells, return_index=True)[1])
+
+
+class _Found(NamedTuple):
+    source: Source
+    tile: Tile
+    places: Array
     labels: Array
-
-    def stroked(self) -> Array:
-        marks = np.zeros([part.stop - part.start for part in self.tile.cells], bool)
-        marks.flat[self.cells] = True
-        return marks
+    groups: Array
+    sample: Sample
 
 
-def read_strokes(image: Any, strokes: Any, mask: Any) -> tuple[Array, Array, PixelScale]:
-    """Return the vectors and labels of stroked cells, and the scale that they were read at."""
-    sources = [source for triple in _triples(image, strokes, mask) for source in _find(*triple)]
-    labels = np.concatenate([source.labels for source in sources] or [np.empty(0)])
-    names = np.unique(labels)
-    if not 2 <= len(names) <= MAX_CLASSES:
-        raise ValueError(
-            f"the strokes hold {len(names)} value(s) other than 0; draw 2 to {MAX_CLASSES} classes"
-        )
-    wanted = np.zeros(len(labels), bool)
-    wanted[evenly_by_class(labels, _MOST_CELLS)] = True
-    ends = np.cumsum([len(source.labels) for source in sources])
-    sources = [
-        source._replace(cells=source.cells[kept], labels=source.labels[kept])
-        for source, kept in zip(sources, np.split(wanted, ends[:-1]), strict=True)
-        if kept.any()
-    ]
+def find_strokes(
+    images: Sequence[Training], unlabelled: int | str | None
+) -> tuple[list[StrokedTile], Strokes, Array, PixelScale]:
+    """Return the tiles with strokes, their pixels, the sorted labels, and the scale of values."""
+    drawn: set[int] = set()
+    most = max(_MOST_FOUND // sum(len(cell_tiles(each.source.shape)) for each in images), 1000)
+    found = [part for each in images for part in _find(each, unlabelled, most, drawn)]
+    _check_class_count(drawn)
+    labels = np.concatenate([part.labels for part in found] or [np.empty(0, int)])
+    names, classes = np.unique(labels, return_inverse=True)
+    if lost := drawn - set(names.tolist()):
+        raise ValueError(f"the strokes of class {min(lost)} lie only on pixels that are left out")
 
-    samples = [(source, sample) for source in sources if len(sample := _sample(source))]
-    sources = [source for source, _ in samples]
-    labels = np.concatenate([labels[:0], *(source.labels for source in sources)])
-    _check_kept(names, labels)
-    scale = learn_scale([sample for _, sample in samples])
+    tiles = np.repeat(np.arange(len(found)), [len(part.labels) for part in found])
+    places = np.concatenate([part.places for part in found])
+    groups = np.concatenate([part.groups for part in found])
+    strokes = Strokes(tiles, places, classes, groups + tiles * (groups.max() + 1), tiles)
+    if len(classes) > _MOST_PIXELS:
+        strokes = strokes.take(evenly_by_class(classes, _MOST_PIXELS))
+    groups = _cut_long_strokes(strokes)
+    strokes = strokes._replace(groups=groups, folds=assign_folds(strokes.classes, groups, FOLDS))
+
+    scale = learn_scale([part.sample for part in found], _surroundings(found[0]))
     # Each image's type is matched once, from all of its strokes.
-    scales = {
-        key: match_scale(scale, np.concatenate([sample for _, sample in group]))
-        for key, group in groupby(samples, lambda pair: id(pair[0].image))
-    }
-    vectors = np.concatenate([_describe(source, scales[id(source.image)]) for source in sources])
-    known = ~np.isnan(vectors[:, 0])
-    _check_kept(names, labels[known])
-    return vectors[known], labels[known], scale
+    values: dict[Source, list[Array]] = {}
+    for part in found:
+        values.setdefault(part.source, []).append(part.sample.values)
+    levels = {key: match_scale(scale, np.concatenate(own))["levels"] for key, own in values.items()}
+    stroked = [StrokedTile(part.source, part.tile, levels[part.source]) for part in found]
+    return stroked, strokes, names, scale
 
 
-def _triples(image: Any, strokes: Any, mask: Any) -> Iterator[tuple[Any, Any, Any]]:
-    several = (
-        isinstance(strokes, list | tuple)
-        and len(strokes) > 0
-        and len(_sliceable(strokes[0]).shape) > 1
-    )
-    if not several:
-        image, strokes, mask = [image], [strokes], [mask]
-    masks = [None] * len(strokes) if mask is None else mask
-    if not len(image) == len(strokes) == len(masks):
-        raise ValueError(f"there are {len(strokes)} stroke images; give as many images and masks")
-    for pixels, marks, valid in zip(image, strokes, masks, strict=True):
-        if not hasattr(pixels, "shape"):
-            batch = as_image(pixels, mask=valid)
-            pixels, valid = batch.stacks[0][0], batch.masks[0]
-        marks, valid = _sliceable(marks), None if valid is None else _sliceable(valid)
-        for name, other in (("strokes", marks), ("mask", valid)):
-            if other is not None and (len(other.shape) != 2 or other.shape != pixels.shape[:2]):
-                raise ValueError(
-                    f"{name} has shape {other.shape}, but the image needs {pixels.shape[:2]}; "
-                    "give one value a pixel"
-                )
-        yield pixels, marks, valid
-
-
-def _sliceable(values: Any) -> Any:
-    return values if hasattr(values, "shape") else np.asarray(values)
-
-
-def _find(image: Any, strokes: Any, mask: Any) -> Iterator[_Source]:
-    for tile in tiles(strokes.shape):
-        marks = as_labels(computed(strokes[tile.pixels]), "strokes")
-        rows, cols = np.nonzero(marks)
+def _find(
+    image: Training, unlabelled: int | str | None, most: int, drawn: set[int]
+) -> Iterator[_Found]:
+    """Yield at most ``most`` valid pixels of each tile with strokes; add labels to ``drawn``."""
+    canvas = _canvas(image.strokes) if unlabelled == "auto" else unlabelled
+    for tile in cell_tiles(image.source.shape):
+        marks, stroked = _read(image.strokes, tile)
+        if canvas is not None:
+            stroked &= marks != canvas
+        if not stroked.any():
+            continue
+        drawn.update(np.unique(marks[stroked]).tolist())
+        if len(drawn) > MAX_CLASSES:
+            _check_class_count(drawn)
+        pixels = image.source.read(tile.window)
+        places = np.flatnonzero(stroked & _core.valid_pixels(pixels).view(bool))
+        if not len(places):
+            continue
+        rows, cols = np.divmod(places, marks.shape[1])
         labels = marks[rows, cols]
-        if len(labels):
-            names, classes = np.unique(labels, return_inverse=True)
-            width = -(-marks.shape[1] // CELL)
-            pairs = np.unique((rows // CELL * width + cols // CELL) * len(names) + classes)
-            yield _Source(image, mask, tile, pairs // len(names), names[pairs % len(names)])
+        groups = _connect(rows, cols, labels)
+        if len(places) > most:
+            kept = evenly_by_class(np.unique(labels, return_inverse=True)[1], most)
+            rows, cols, labels, groups = rows[kept], cols[kept], labels[kept], groups[kept]
+        step = -(-len(rows) // _MOST_VALUES)
+        sample = sample_pixels(pixels, (rows[::step], cols[::step]))
+        yield _Found(image.source, tile, np.column_stack([rows, cols]), labels, groups, sample)
 
 
-def _describe(source: _Source, scale: PixelScale) -> Array:
-    image = read_window(source.image, source.mask, source.tile.outer)
-    cells = describe_cells(image, scale, source.tile, source.stroked())
-    return cells[np.divmod(source.cells, cells.shape[1])]
+def _read(strokes: Any, tile: Tile) -> tuple[Array, Array]:
+    """Return the labels in a tile, and where they are neither masked nor NaN."""
+    marks = strokes[tile.window]
+    marks = marks.compute() if is_lazy(marks) else marks
+    values = np.asarray(marks)
+    return as_labels(marks, "strokes"), ~np.ma.getmaskarray(marks) & (values == values)
 
 
-def _sample(source: _Source) -> Array:
-    """Return the valid pixels of the stroked cells, as ``(n, bands)``."""
-    image = read_window(source.image, source.mask, source.tile.pixels)
-    rows, cols = (np.arange(side) // CELL for side in image.stacks[0].shape[1:3])
-    return valid_values(image, source.stroked()[rows][:, cols])
+def _canvas(strokes: Any) -> int | None:
+    """Return the value of the pixels without a stroke, or None if they are masked or NaN."""
+    counts: Counter[int | None] = Counter()
+    for tile in cell_tiles(strokes.shape):
+        marks, known = _read(strokes, tile)
+        counts[None] += int(np.count_nonzero(~known))
+        for value in (0, -1):
+            counts[value] += int(np.count_nonzero(known & (marks == value)))
+    size = strokes.shape[0] * strokes.shape[1]
+    if counts[-1] > size / 2:
+        return -1
+    if counts[None] <= max(counts[0], size / 2):
+        return 0
+    if counts[0] > 4 * (size - counts[None] - counts[0]):
+        raise ValueError(
+            "it is unclear whether 0 is a class, since most of strokes is masked or NaN; "
+            "pass unlabelled=None if it is, and unlabelled=0 if it is not"
+        )
+    return None
 
 
-def _check_kept(names: Array, labels: Array) -> None:
-    if len(lost := np.setdiff1d(names, labels)):
-        raise ValueError(f"the strokes of class {lost[0]} lie only on pixels that are left out")
+def _connect(rows: Array, cols: Array, labels: Array) -> Array:
+    """Return, for each pixel, the number of its stroke."""
+    groups = np.zeros(len(labels), np.int64)
+    grid = np.empty((rows.max() // _GAP + 1, cols.max() // _GAP + 1), bool)
+    for label in np.unique(labels):
+        own = labels == label
+        places = rows[own] // _GAP, cols[own] // _GAP
+        grid[:] = False
+        grid[places] = True
+        groups[own] = groups.max() + ndimage.label(grid, np.ones((3, 3)))[0][places]
+    return groups
+
+
+def _cut_long_strokes(strokes: Strokes) -> Array:
+    """Return groups of which none holds much more than a fold's share of its class."""
+    _, firsts, groups, sizes = np.unique(
+        strokes.groups, return_index=True, return_inverse=True, return_counts=True
+    )
+    shares = sizes / np.bincount(strokes.classes)[strokes.classes[firsts]]
+    pieces = np.ceil(shares * FOLDS / 1.3).astype(int)
+    cut = groups * FOLDS
+    for group in np.flatnonzero(pieces > 1):
+        members = np.flatnonzero(groups == group)
+        places = strokes.places[members]
+        along = np.argsort(places[:, np.ptp(places, axis=0).argmax()], kind="stable")
+        cut[members[along]] += np.arange(len(members)) * pieces[group] // len(members)
+    return cut
+
+
+def _surroundings(part: _Found) -> Array:
+    pixels = part.source.read(part.tile.window)
+    values = sample_pixels(pixels, np.s_[::8, ::8]).values
+    return values if len(values) else part.sample.values
+
+
+def _check_class_count(labels: set[int]) -> None:
+    if not 2 <= len(labels) <= MAX_CLASSES:
+        count = f"over {MAX_CLASSES}" if len(labels) > MAX_CLASSES else len(labels)
+        raise ValueError(f"the strokes hold {count} value(s); draw 2 to {MAX_CLASSES} classes")

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import numpy as np
+
 FORMAT = 2
 
 
@@ -31,8 +33,32 @@ def _from_format_1(saved: Saved) -> None:
             saved.fitted or saved.parameters["value_range"] is not None
         ):
             saved.fitted["by_count_"] = True
+        case "TextureSegmenter":
+            _segmenter_from_format_1(saved)
         case "IntrinsicPriorClassifier" if saved.fitted:
             saved.fitted["exponent_"] = None  # Its probabilities were the posterior.
+
+
+def _segmenter_from_format_1(saved: Saved) -> None:
+    """It had the cells alone, under one Potts model."""
+    saved.parameters["detail"] = "auto"
+    if not saved.fitted:
+        return
+    if isinstance(scale := saved.fitted.get("scale_"), dict):
+        scale["by_count"] = True
+    neighbours = [0.0169, 0.0529, 0.1197, 0.1954, 0.2302, 0.1954, 0.1197, 0.0529, 0.0169]
+    blend = {
+        "cell_gain": 5.0,
+        "coupling": 4.0,
+        "steps": 5,
+        "neighbours": np.array(neighbours, np.float32),
+        "finish": np.array([0.0152, 0.2188, 0.532, 0.2188, 0.0152], np.float32),
+        "cell_weight": 1.0,
+        "cell_floor": 0.0,
+        "pixel_weight": 0.0,
+        "edge_contrast": 0.0,
+    }
+    saved.fitted.update(detail_=0.5, network_=None, blend_=blend)
 
 
 _STEPS: list[Callable[[Saved], None]] = [_from_format_1]
