@@ -15,8 +15,10 @@ COMMANDS = ["demo", "evaluate", "train", "predict", "features", "map", "segment"
 COMMANDS += ["similar", "cluster"]
 FORKED = 640  # files enough for worker processes
 # A decoder that never returns, and cannot be interrupted.
-STUCK_DECODER = "import os, time, texgeo.workflows.features as s; "
+STUCK_DECODER = (
+    "import os, time, texgeo.workflows.features as s; "
     "s.open_raster = lambda *_, **__: time.sleep(999)"
+)
 
 
 def snapshot():
