@@ -125,7 +125,9 @@ def test_a_wide_soft_brush(read, opacity):
     layers = [red, 0 * red, blue]
     if opacity:
         layers = [*(255 * (layer > 0) for layer in layers), opacity * (red + blue)]
-    assert_same_strokes(read(np.dstack(layers).round().astype(np.uint8)), clean, 0.9)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".*soft edges")
+        assert_same_strokes(read(np.dstack(layers).round().astype(np.uint8)), clean, 0.9)
 
 
 def test_hard_lines_of_one_pixel_stay(strokes):
@@ -302,3 +304,14 @@ def test_labels_lie_on_the_grid_however_it_is_spelled(tmp_path, opener, driver, 
             write_scene(path, labels, driver, **other)
             with pytest.raises(ValueError, match="not on the grid"), opener(path, image):
                 pass
+
+
+def test_a_transparent_value_does_not_make_numbers_paint(tmp_path):
+    for kind, read in (("zones", read_labels), ("shells", read_strokes)):
+        Image.fromarray(EXACT[kind].astype(np.uint8)).save(tmp_path / "a.png", transparency=0)
+        assert_array_equal(np.ma.filled(read(tmp_path / "a.png")), EXACT[kind])
+
+
+def test_thin_zones_of_a_colour_ramp_are_not_lost_in_silence(read):
+    with pytest.warns(UserWarning, match="#280000, #500000"):
+        read(np.dstack([EXACT["zones"], 0 * RADIUS, 0 * RADIUS]).astype(np.uint8))

@@ -119,3 +119,13 @@ def test_hyperspectral_arrays(rng, shape, order):
     assert_array_equal(read_image("a.npy"), cube)
     with open_raster("a.npy", [3, 1]) as raster:
         assert_array_equal(raster[2:7, 5:], cube[2:7, 5:, [2, 0]])
+
+
+@pytest.mark.parametrize(("last", "roles"), [(255, "rgba"), (90, "spectral")])
+def test_all_windows_of_an_array_have_the_roles_of_the_whole(last, roles):
+    pixels = np.full((9, 9, 4), 255, np.uint8)
+    pixels[0, 0, 3], pixels[8, 8, 3] = 0, last
+    np.save("a.npy", pixels)
+    assert band_roles(read_image("a.npy")) == band_roles(pixels) == roles
+    with open_raster("a.npy") as raster:
+        assert np.ma.is_masked(raster[:2, :2]) == (roles == "rgba")

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import rasterio
+import rasterio.shutil
 import tifffile
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
@@ -195,3 +196,14 @@ def test_a_turned_photograph_stays_on_its_ground(orientation):
         [(row, column)] = np.argwhere(raster[:, :])
         ground = raster.position.pixel_to_ground() @ [column + 0.5, row + 0.5, 1]
     assert_allclose(ground, [500_075, 3_999_965, 1], rtol=1e-12)
+
+
+def test_an_output_takes_nothing_from_its_input():
+    write_scene("a.tiff", GREY)
+    Path("a.tfw").touch()
+    rasterio.shutil.copy("a.tiff", "a.vrt", driver="VRT")
+    with open_raster("a.vrt") as raster:
+        with pytest.raises(ValueError, match="also an input"):
+            write("a.tiff", GREY, raster)
+        write("a.tif", GREY, raster)
+    assert Path("a.tfw").exists()

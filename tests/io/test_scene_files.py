@@ -126,6 +126,8 @@ def test_scale_and_offset_apply_after_nodata(either_library, bands):
     stored = bands[..., :2].astype("u2")
     write_scene("a.tif", stored, scales=[1e-4, 2], offsets=[-0.1, 1e9], nodata=7)
     assert_allclose(read_image("a.tif").data, stored * [1e-4, 2] + [-0.1, 1e9], rtol=1e-12)
+    with open_raster("a.tif", scaled=False) as raster:
+        assert_array_equal(np.asarray(raster[:, :]), stored, strict=True)
     first = read_image("a.tif", 1, nodata=9)
     assert first.dtype == np.float32
     assert_array_equal(first.mask, np.isin(stored[..., 0], (7, 9)))

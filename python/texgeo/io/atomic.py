@@ -85,18 +85,25 @@ def atomic_raster(path: PathLike) -> Iterator[Path]:
     if path.suffix.lower() == ".npy":
         return
     for name in {path, path.resolve()}:
-        kind = name.suffix[1:].lower()
-        stale = [f"{name.name}{end}" for end in (".ovr", ".aux.xml", ".msk", ".msk.ovr", ".aux")]
-        worlds = [f"{kind[0]}{kind[-1]}w", f"{kind}w"]
-        # This world file would serve any image of the same stem.
-        if replaces and name.with_suffix(".wld").exists():
-            others = {other.name for other in name.parent.iterdir() if other.stem == name.stem}
-            known = {name.name, *(f"{name.stem}.{end}" for end in (*worlds, "wld", "prj"))}
-            worlds += ["wld"] * (others <= known)
-        stale += [f"{name.stem}.{end}" for world in worlds for end in (world, world.upper())]
-        for sidecar in stale:
-            if os.path.lexists(name.with_name(sidecar)):
-                name.with_name(sidecar).unlink()
+        for sidecar in _sidecars(name, replaces):
+            if os.path.lexists(sidecar):
+                sidecar.unlink()
+
+
+def _sidecars(path: Path, replaces: bool) -> Iterator[Path]:
+    """Yield the files that would describe ``path``, but no world file that another image uses."""
+    for ending in (".ovr", ".aux.xml", ".msk", ".msk.ovr", ".aux"):
+        yield path.with_name(path.name + ending)
+    kind = path.suffix[1:].lower()
+    sharers = {
+        f"{kind}w": (),
+        f"{kind[0]}{kind[-1]}w": ("tif", "tiff") if kind != "png" else (),
+        **({"wld": ("tif", "tiff", "png", "jpg", "jpeg", "jp2", "bmp", "gif")} if replaces else {}),
+    }
+    for world, kinds in sharers.items():
+        others = (path.with_suffix(f".{end}") for each in kinds for end in (each, each.upper()))
+        if not any(other != path and other.exists() for other in others):
+            yield from (path.with_suffix(f".{end}") for end in (world, world.upper()))
 
 
 def write_at(descriptor: int, content: memoryview, offset: int) -> None:

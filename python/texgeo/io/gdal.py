@@ -28,7 +28,7 @@ class GdalSource(Source):
 
     def __init__(self, path: str, driver: str) -> None:
         with ExitStack() as cleanup:
-            check_local(Path(path))
+            self.files = check_local(Path(path))
             self._name, self._driver = cleanup.enter_context(utf8_name(Path(path))), driver
             self._cleanup = cleanup
             self._idle: list[Any] = []

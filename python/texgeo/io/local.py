@@ -23,11 +23,11 @@ _NO_NETWORK = "texgeo reads nothing over a network, so point it to a local copy"
 _SOURCE_FORMATS = ("GTiff", "JP2OpenJPEG", "PNG", "JPEG", "BMP", "GIF", "WEBP", "VRT")
 
 
-def check_local(path: Path, checked: set[Path] | None = None) -> None:
-    """Refuse a file that refers to anything but image files on this machine."""
+def check_local(path: Path, checked: set[Path] | None = None) -> set[Path]:
+    """Return the files that ``path`` is made of, all of which must be images on this machine."""
     checked = set() if checked is None else checked
     if (real := Path(os.path.realpath(path))) in checked:
-        return
+        return checked
     checked.add(real)
     for sidecar in (Path(f"{path}{suffix}") for suffix in _RASTER_SIDECARS):
         if sidecar.exists() and _format(sidecar) != "GTiff":
@@ -36,7 +36,7 @@ def check_local(path: Path, checked: set[Path] | None = None) -> None:
     if metadata.exists() and _REMOTE_OVERVIEWS.search(metadata.read_bytes()):
         raise ValueError(f"{metadata.name} names overviews elsewhere; {_NO_NETWORK}")
     if _format(path) != "VRT":
-        return
+        return checked
     for name, relative, raw in _references(ElementTree.parse(path).getroot()):
         target = real.parent / name if relative else Path(name)
         if "://" in name or name.startswith("/vsi") or not target.is_file():
@@ -45,6 +45,7 @@ def check_local(path: Path, checked: set[Path] | None = None) -> None:
             if _format(target) not in _SOURCE_FORMATS:
                 raise ValueError(f"texgeo does not read its source {name!r}; convert it to TIFF")
             check_local(target, checked)
+    return checked
 
 
 @contextmanager

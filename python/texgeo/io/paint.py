@@ -11,6 +11,8 @@ from texgeo.io.colours import BLACK, NEARLY_OPAQUE, label_names, to_labels
 
 _MAX_COLOURS = 65_535
 _NAMED = 8
+_FEW_PIXELS = 16
+_DARKEST_PAINT = 64
 
 
 class Painting:
@@ -45,12 +47,17 @@ class Painting:
         return cls(np.dstack([colours, opacity]), grey_is_paint=True)
 
     def has_colour(self) -> bool:
-        """Tell whether there is more to it than one opaque band."""
-        return self._colours.shape[2] > 1 or self._opacity is not None
+        """Tell whether there is more to it than one band, each pixel of which is there or not."""
+        opacity = self._opacity
+        return self._colours.shape[2] > 1 or (
+            opacity is not None and bool(((opacity != 0) & (opacity != opacity.max())).any())
+        )
 
     def hardened(self, path: PathLike) -> Array:
         """Return the labels without those that soft edges made, and name any that may be missed."""
         if self._colours.dtype not in (np.uint8, np.uint16):
+            return self.labels
+        if not (self.has_colour() or has_grey_paint(self.labels)):
             return self.labels
         from texgeo.io.soft_edges import harden
 
@@ -59,14 +66,13 @@ class Painting:
         changed = labels != self.labels
         if not changed.any():
             return labels
-        # A blend of two colours is hardly a label, but a number may be, and so may an area.
-        suspects = changed & _inside(self.labels) if self.has_colour() else changed
         if self._opacity is not None:
-            suspects &= self._opacity == np.iinfo(self._opacity.dtype).max
-        lost = np.setdiff1d(
-            self.labels[suspects], np.append(labels[labels != 0], labels.dtype.type(0))
-        )
-        if len(lost):
+            changed &= self._opacity == np.iinfo(self._opacity.dtype).max
+        values, counts = np.unique(self.labels[changed], return_counts=True)
+        gone = (values != 0) & ~np.isin(values, labels[labels != 0])
+        lost = values[gone]
+        # The blends of anti-aliasing are a few pixels each, and nobody would miss such colours.
+        if len(lost) and (not self.has_colour() or np.median(counts[gone]) >= _FEW_PIXELS):
             listed = ", ".join(map(str, label_names(lost)[:_NAMED]))
             more = f" and {len(lost) - _NAMED} more" * (len(lost) > _NAMED)
             warnings.warn(
@@ -121,6 +127,11 @@ class Painting:
         return np.maximum(colours, canvas) - np.minimum(colours, canvas)
 
 
+def has_grey_paint(greys: Array) -> bool:
+    """Tell whether any grey is a visible one. Black, white and near-black ones are numbers."""
+    return bool(((greys >= _DARKEST_PAINT) & (greys < 255)).any())
+
+
 def is_painted_palette(indices: Array, palette: Array, strokes: bool = False) -> bool:
     """Tell whether a palette is only how an editor saved paint, so that its indices mean nothing.
 
@@ -148,11 +159,3 @@ def is_painted_palette(indices: Array, palette: Array, strokes: bool = False) ->
 
 def _distinct(colours: Array) -> bool:
     return len(np.unique(colours, axis=0)) == len(colours)
-
-
-def _inside(labels: Array) -> Array:
-    """Mark the pixels whose four neighbours have their label."""
-    inside, middle = np.zeros(labels.shape, bool), labels[1:-1, 1:-1]
-    inside[1:-1, 1:-1] = (middle == labels[:-2, 1:-1]) & (middle == labels[2:, 1:-1])
-    inside[1:-1, 1:-1] &= (middle == labels[1:-1, :-2]) & (middle == labels[1:-1, 2:])
-    return inside

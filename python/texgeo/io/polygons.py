@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ from texgeo.io.vectors import POLYGON_SUFFIXES, Layer, read_layer
 
 _CLASS_FIELDS = ("class", "classification", "label", "classname", "classid", "category")
 _NAMED = 8
+_SCAN_SIDE = 2048
 
 
 def is_polygon_file(path: PathLike, field: str | None) -> bool:
@@ -75,25 +77,42 @@ def _burn(path: PathLike, layer: Layer, like: Raster, values: Sequence[Any], lea
     boxes, shapes = boxes[order], [layer.shapes[kept[n]] for n in order]
     table = np.concatenate([[0], numbers[order]]).astype(np.min_scalar_type(numbers.max()))
 
+    def places(rows: range, columns: range) -> Array | None:
+        """Return the place in ``table`` of each pixel's label, or None if no shape is near."""
+        after = boxes[:, 2:] >= (columns.start, rows.start)
+        near = np.flatnonzero((after & (boxes[:, :2] <= (columns.stop, rows.stop))).all(axis=1))
+        if not (len(near) and rows and columns):
+            return None
+        # rasterio takes the identity for a mistake, so the rows are counted upward.
+        found = rasterize(
+            ((shapes[n], n + 1) for n in near.tolist()),
+            (rows.stop - rows.start, columns.stop - columns.start),
+            transform=Affine(1, 0, columns.start, 0, -1, -rows.start),
+            dtype="uint32",
+        )
+        return found[:: rows.step, :: columns.step]
+
     def read(window: Window) -> Array:
         rows, columns = (range(side)[part] for side, part in zip(like.shape, window, strict=False))
-        reached = (boxes[:, 2:] >= (columns.start, rows.start)) & (
-            boxes[:, :2] <= (columns.stop, rows.stop)
-        )
-        size = (max(rows.stop - rows.start, 0), max(columns.stop - columns.start, 0))
-        found = np.zeros(size, np.uint32)
-        if len(near := np.flatnonzero(reached.all(axis=1))) and found.size:
-            # rasterio takes the identity for a mistake, so the rows are counted upward.
-            shift = Affine(1, 0, columns.start, 0, -1, -rows.start)
-            rasterize(((shapes[n], n + 1) for n in near.tolist()), out=found, transform=shift)
-        found = found[:: rows.step, :: columns.step]
+        if (found := places(rows, columns)) is None:
+            return np.ma.masked_array(
+                np.zeros((len(rows), len(columns)), table.dtype), True, fill_value=0
+            )
         return np.ma.masked_array(table[found], found == 0, fill_value=0)
 
+    seen = np.zeros(len(table), bool)
+    spans = (
+        [range(side)[n : n + _SCAN_SIDE] for n in range(0, side, _SCAN_SIDE)]
+        for side in like.shape[:2]
+    )
+    for rows, columns in product(*spans):
+        if (found := places(rows, columns)) is not None:
+            seen[found] = True
     labels = Labels(like.shape[:2], read, names)
-    present = [label for label in labels.count() if label is not None]
+    present = np.unique(table[1:][seen[1:]]).tolist()
     if not present:
         raise ValueError(f"none of its polygons holds the centre of a pixel of {like.path}")
-    labels.classes = np.array(sorted(present), table.dtype)
+    labels.classes = np.array(present, table.dtype)
     labels.colours = {
         number: colour
         for n, number in zip(kept, numbers.tolist(), strict=True)

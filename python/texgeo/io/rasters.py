@@ -65,8 +65,7 @@ class Raster:
             self._bands = rgb if self._coded or len(stored) == len(rgb) else stored
         self._stored = stored if self._coded else self._bands
         count = len(self._bands)
-        is_rgb = self._bands == rgb or (source.bare and band is None and count == 3)
-        self.roles: Roles = "grey" if count == 1 else "rgb" if is_rgb else "spectral"
+        self.roles: Roles = "grey" if count == 1 else "rgb" if self._bands == rgb else "spectral"
         self._keeps_alpha = (
             keep_alpha
             and band is None
@@ -150,9 +149,7 @@ class Raster:
             pixels = pixels[:: -1 if upward else 1, :: -1 if leftward else 1]
         if self.ndim == 2:
             return pixels[..., 0]
-        # A whole bare array is read as it would be in memory, where its last channel may be alpha.
-        plain = self.roles == "rgb" or (source.bare and window is None and self._is_whole())
-        return pixels if plain else with_roles(pixels, self.roles)
+        return pixels if self.roles == "rgb" else with_roles(pixels, self.roles)
 
     def close(self) -> None:
         self.source.close()
@@ -162,9 +159,6 @@ class Raster:
 
     def __exit__(self, *_: object) -> None:
         self.close()
-
-    def _is_whole(self) -> bool:
-        return self._bands == list(range(self.source.count))
 
     def _read_stored(self, window: Window, plane: int) -> Array:
         """Return ``(h, w, bands)`` in the order of the file's rows and columns."""
@@ -201,7 +195,7 @@ class Raster:
             ]:
                 found.append(reduce(and_ if stored.dtype == np.uint8 else or_, marks))
         if (mask := source.read_mask(window, self._stored)) is not None:
-            found.append(mask.any(axis=-1))
+            found.append(np.asarray(mask.any(axis=-1)))
         return reduce(or_, found) if found else None
 
     def _interpret(self, stored: Array) -> Array:
@@ -242,16 +236,23 @@ class Raster:
 
 
 def open_raster(
-    path: PathLike, band: Band = None, *, nodata: float | None = None, keep_alpha: bool = False
+    path: PathLike,
+    band: Band = None,
+    *,
+    nodata: float | None = None,
+    keep_alpha: bool = False,
+    scaled: bool = True,
 ) -> Raster:
     """Open an image file of any format, reading only its header where the format allows.
 
-    ``nodata`` is a stored value to leave out, besides any that the file declares.
+    ``nodata`` is a stored value to leave out, besides any that the file declares. Without
+    ``scaled`` a declared scale and offset are passed over, as models of format 1 need.
     """
     with naming(os.fspath(path)):
         source, kind = open_source(path)
         try:
             check_one_plane(source)
+            source.scales = source.scales if scaled else ()
             return Raster(path, source, kind, band, nodata, keep_alpha)
         except BaseException:
             source.close()

@@ -3,11 +3,13 @@
 import math
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
+from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
 
+from texgeo.images.bands import ends_in_alpha
 from texgeo.images.batches import Array
 from texgeo.io.errors import check_size
 
@@ -46,7 +48,9 @@ class Source(ABC):
     colours_are_labels = False
     """The palette's colours are the labels, and its indices only the way to store them."""
     bare = False
-    """The file is a bare array, and declares nothing about its bands."""
+    """The file is a bare array, which no image editor saves."""
+    files: Collection[Path] = ()
+    """The files that the values come from, if it refers to others."""
     spacing: tuple[float, float, float] | None = None
     """The distance between slices, rows and columns."""
 
@@ -140,6 +144,11 @@ def open_array(path: str, volume: bool) -> Source:
         )
     )
     source.bare = True
+    # The rule for an array in memory, settled once for all windows.
+    if len(full) == 4 and dtype.kind in "biuf":
+        source.rgb = (0, 1, 2) if source.count == 3 else None
+        if source.count in (2, 4) and ends_in_alpha(stored):
+            source.rgb, source.alpha = (0, 1, 2) if source.count == 4 else None, source.count - 1
     return source
 
 

@@ -10,14 +10,12 @@ from texgeo.io.atomic import PathLike
 from texgeo.io.colours import are_colours, to_picture
 from texgeo.io.errors import naming
 from texgeo.io.labels import LabelRaster, Labels, as_integers, open_label_file
-from texgeo.io.paint import Painting, is_painted_palette
+from texgeo.io.paint import Painting, has_grey_paint, is_painted_palette
 from texgeo.io.polygons import is_polygon_file, polygon_strokes
 from texgeo.io.rasters import Raster
 from texgeo.io.sources import Window
 
 _LARGEST_PAINTING = 2**27
-_DARKEST_PAINT = 64
-"""Greys that are all darker than this are class numbers: nobody paints in them."""
 
 
 def read_strokes(path: PathLike) -> Array:
@@ -76,7 +74,7 @@ def _as_painting(raster: LabelRaster) -> Painting | None:
     if raster.palette is not None and is_painted_palette(numbers, raster.palette, strokes=True):
         return Painting.from_palette(numbers, raster.palette)
     greys = np.flatnonzero(np.bincount(numbers.compressed()))
-    if np.ma.is_masked(numbers) or not ((greys >= _DARKEST_PAINT) & (greys < 255)).any():
+    if np.ma.is_masked(numbers) or not has_grey_paint(greys):
         return None
     if raster.palette is None or (greys == raster.palette.take(greys, 0, mode="clip").T).all():
         return Painting(numbers, grey_is_paint=True)

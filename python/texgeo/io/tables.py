@@ -20,7 +20,23 @@ _NUMBER = re.compile(r"-\d+(\.\d+)?")
 
 
 def write_table(rows: Iterable[Row], path: PathLike) -> None:
-    """Write ``rows``, which share their keys, to a ``.csv`` or ``.json`` file, atomically."""
+    """Write rows of results as CSV or JSON, whole or not at all.
+
+    Parameters
+    ----------
+    rows : iterable of dict
+        They share their keys. Numbers read back exactly, and NaN and None are missing values.
+    path : str or Path
+        It ends in ``.csv`` or ``.json``. In CSV, text that a spreadsheet would run as a formula
+        gets a leading apostrophe.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> texgeo.write_table([{"label": "=1+1", "contrast": 0.25}], "out.csv")
+    >>> Path("out.csv").read_text().splitlines()
+    ['label,contrast', "'=1+1,0.25"]
+    """
     check_output(path, suffixes=TABLE_SUFFIXES)
     with (
         atomic_output(path) as draft,

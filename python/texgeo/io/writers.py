@@ -13,12 +13,13 @@ from numpy.typing import DTypeLike
 from PIL import Image
 
 from texgeo.images.batches import Array
-from texgeo.io.atomic import PathLike, atomic_output, atomic_raster, write_at
+from texgeo.io.atomic import PathLike, atomic_output, atomic_raster, check_output, write_at
 from texgeo.io.colours import Colours, to_palette
 from texgeo.io.errors import check_size, naming
 from texgeo.io.formats import TIFF_SUFFIXES
 from texgeo.io.images import write_image, write_npy_header
 from texgeo.io.position import Position
+from texgeo.io.rasters import Raster
 from texgeo.io.sources import Window
 
 Write: TypeAlias = Callable[[Window, Array], None]
@@ -43,6 +44,7 @@ def create_raster(
     ``names``, the ``tags``, the position, and ``nodata``, by default NaN for floats and else 0.
     ``colours`` gives RGB for labels of 8 bits, or of 16 in a TIFF. A PNG is held whole.
     """
+    check_output(path, like.source.files if isinstance(like, Raster) else ())
     dtype, suffix = np.dtype(dtype), Path(path).suffix.lower()
     shape = (*like.shape[:2], len(names))
     position = None if isinstance(like, np.ndarray) or suffix == ".npy" else like.position
