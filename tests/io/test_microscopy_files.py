@@ -129,3 +129,10 @@ def test_all_windows_of_an_array_have_the_roles_of_the_whole(last, roles):
     assert band_roles(read_image("a.npy")) == band_roles(pixels) == roles
     with open_raster("a.npy") as raster:
         assert np.ma.is_masked(raster[:2, :2]) == (roles == "rgba")
+
+
+def test_a_line_scan_may_be_very_long():
+    scan = np.arange(2 * 600_000, dtype=np.uint16).reshape(-1, 2)
+    tifffile.imwrite("a.tif", scan)
+    with open_raster("a.tif") as raster:
+        assert_array_equal(raster[599_000:, :], scan[599_000:])

@@ -4,7 +4,7 @@ from texgeo.images.errors import ImageError
 from texgeo.io.atomic import PathLike
 
 MAX_VALUES = 2**30
-MAX_SIDE = 500_000
+MAX_WIDTH = 500_000
 
 
 class FileError(ValueError):
@@ -48,9 +48,12 @@ def check_size(values: int) -> None:
 
 
 def check_sides(height: int, width: int) -> None:
-    """Refuse a raster too large to go through even by windows."""
-    if (side := max(height, width)) > MAX_SIDE:
-        raise ValueError(f"a side of {side:,} pixels is over the limit of {MAX_SIDE:,}")
+    """Refuse a raster too large to go through even by windows. A line scan may be very long."""
+    if width > MAX_WIDTH or height * width > MAX_WIDTH**2:
+        raise ValueError(
+            f"{height:,}×{width:,} pixels are over the limit of {MAX_WIDTH:,} columns and "
+            f"{MAX_WIDTH:,}² pixels; cut it into parts"
+        )
 
 
 def truncated() -> ValueError:
