@@ -80,6 +80,15 @@ class NormalizeGain(TransformerMixin, HistogramEstimator):
     ----------
     mean_
         The common intensity: the mean over the training set, in widths of the range.
+
+    Examples
+    --------
+    The same spectrum at two gains comes out with one peak.
+
+    >>> bins = np.arange(64) + 0.5
+    >>> spectra = [np.exp(-(((bins / gain - 40) / 5) ** 2)) for gain in (0.625, 1)]
+    >>> texgeo.NormalizeGain().fit_transform(spectra).argmax(axis=1).tolist()
+    [32, 32]
     """
 
     mean_: float

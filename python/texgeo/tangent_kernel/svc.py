@@ -52,6 +52,22 @@ class TangentKernelSVC(ClassifierMixin, HistogramEstimator):
     components_, mixing_, intercept_
         Each pair of classes has the decision ``x @ components_.T @ mixing_.T + intercept_`` on the
         embedded histograms. ``mixing_`` is ``None`` if there is a component for each pair.
+
+    References
+    ----------
+    S. Verzakov, P. Paclík and R. P. W. Duin, "The Tangent Kernel Approach to Illumination-Robust
+    Texture Classification".
+
+    Examples
+    --------
+    Narrow and wide spectra are told apart at gains that training did not hold.
+
+    >>> def spectra(gains):
+    ...     bins = np.arange(64) + 0.5
+    ...     return [np.exp(-(((bins / g - 40) / width) ** 2)) for g in gains for width in (3, 8)]
+    >>> model = texgeo.TangentKernelSVC().fit(spectra([0.9, 1]), ["narrow", "wide"] * 2)
+    >>> model.predict(spectra([0.95])).tolist()
+    ['narrow', 'wide']
     """
 
     classes_: Annotated[Array, Axes("classes")]

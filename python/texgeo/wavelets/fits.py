@@ -18,21 +18,53 @@ def uses_likelihood(method: str) -> bool:
 
 
 def fit_ggd(samples: ArrayLike, method: str = "moments") -> Array:
-    """Fit the generalized Gaussian density ∝ exp(−|x/scale|^shape) over the last axis.
+    """Fit the generalized Gaussian density ∝ exp(−|x/scale|^shape).
 
-    ``method`` is ``"moments"`` or ``"ml"``. Zeros, NaN and masked values are left out, and a
-    sample with nothing else gives NaN. Returns records with the fields ``scale`` and ``shape``;
-    the shape lies in [0.1, 20].
+    Parameters
+    ----------
+    samples : array_like of shape (..., n)
+        Zeros, NaN and masked values are left out. The values are not centred.
+    method : {"moments", "ml"}
+        ``"moments"`` solves (E|x|)² / E[x²] = Γ(2/shape)² / (Γ(1/shape) Γ(3/shape)), and ``"ml"``
+        maximises the likelihood.
+
+    Returns
+    -------
+    ndarray of shape (...)
+        Records with the fields ``scale`` and ``shape``. The shape lies in [0.1, 20]. A sample with
+        no value left gives NaN.
+
+    Examples
+    --------
+    Laplace's law has the shape 1.
+
+    >>> fit = texgeo.fit_ggd(np.random.default_rng(0).laplace(0, 3, 100_000), "ml")
+    >>> print(f"{fit['scale']:.1f} {fit['shape']:.1f}")
+    3.0 1.0
     """
     batch, shape = _as_samples(samples, "samples", 1)
     return _core.fit_ggd(batch, uses_likelihood(method)).view(SCALE_SHAPE).reshape(shape)
 
 
 def fit_weibull(samples: ArrayLike) -> Array:
-    """Fit a Weibull law by maximum likelihood over the last axis.
+    """Fit the Weibull law P(X > x) = exp(−(x/scale)^shape) by maximum likelihood.
 
-    Zeros, NaN and masked values are left out, and a sample with nothing else gives NaN. Returns
-    records with the fields ``scale`` and ``shape``; the shape lies in [0.1, 50].
+    Parameters
+    ----------
+    samples : array_like of shape (..., n)
+        Values of 0 or more. Zeros, NaN and masked values are left out.
+
+    Returns
+    -------
+    ndarray of shape (...)
+        Records with the fields ``scale`` and ``shape``. The shape lies in [0.1, 50]. A sample with
+        no value left gives NaN.
+
+    Examples
+    --------
+    >>> samples = np.random.default_rng(0).weibull([[0.5], [2]], (2, 100_000))
+    >>> texgeo.fit_weibull(samples)["shape"].round(1)
+    array([0.5, 2. ])
     """
     batch, shape = _as_samples(samples, "samples", 1)
     return _core.fit_weibull(batch).view(SCALE_SHAPE).reshape(shape)
@@ -41,9 +73,27 @@ def fit_weibull(samples: ArrayLike) -> Array:
 def fit_tyler(vectors: ArrayLike, tol: float = 1e-4) -> Array:
     """Return Tyler's scatter matrix, the fixed point of M = (p/n) Σ x xᵀ / (xᵀM⁻¹x).
 
-    ``vectors`` of shape ``(..., n, p)`` give ``(..., p, p)`` with trace p. The data are not
-    centred. Zero vectors, and vectors with a NaN or a masked value, are left out; with no others
-    the result is the identity. ``tol`` bounds the estimated error in whitened coordinates.
+    It depends only on the directions of the vectors, so heavy tails do not sway it.
+
+    Parameters
+    ----------
+    vectors : array_like of shape (..., n, p)
+        They are not centred. Zero vectors, and those with a NaN or a masked value, are left out.
+        p is at most 256.
+    tol : float
+        Bounds the estimated error, as a Frobenius norm in whitened coordinates.
+
+    Returns
+    -------
+    ndarray of shape (..., p, p)
+        Matrices of trace p. A sample with no vector left gives the identity.
+
+    Examples
+    --------
+    >>> rng = np.random.default_rng(0)
+    >>> vectors = rng.standard_normal((20_000, 2)) * [2, 1] * rng.standard_cauchy((20_000, 1))
+    >>> texgeo.fit_tyler(vectors).diagonal().round(1)
+    array([1.6, 0.4])
     """
     batch, shape = _as_samples(vectors, "vectors", 2)
     p = batch.stacks[0].shape[2]

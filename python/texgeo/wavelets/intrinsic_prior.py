@@ -51,12 +51,29 @@ class IntrinsicPriorClassifier(Calibrates, ClassifierMixin, BaseEstimator):
     Attributes
     ----------
     classes_
+        The sorted labels.
     centroids_
         Signatures, in the order of the classes.
     centroid_classes_
         For each centroid, its index in ``classes_``.
     variances_
         σ² (equation 8) as the rule uses it, of shape ``(classes, subbands)``.
+    exponent_
+        How fast `calibrated_proba` falls with a class's gap to the best; None in format 1.
+
+    References
+    ----------
+    A. Schutz, L. Bombrun and Y. Berthoumieu, "Intrinsic prior for Bayesian classification of
+    texture images".
+
+    Examples
+    --------
+    >>> noise = np.random.default_rng(0).standard_normal((8, 64, 64))
+    >>> images = [x + np.roll(x, 1, axis=i % 2) for i, x in enumerate(noise)]  # two grains in turn
+    >>> signatures = texgeo.WaveletSIRV().transform(images)
+    >>> model = texgeo.IntrinsicPriorClassifier().fit(signatures[:6], ["down", "across"] * 3)
+    >>> model.predict(signatures[6:]).tolist()
+    ['down', 'across']
     """
 
     classes_: Annotated[Array, Axes("classes")]

@@ -82,8 +82,30 @@ def group_centroids(signatures: Packed, groups: Array) -> tuple[Packed, Array]:
 def jeffrey(a: ArrayLike, b: ArrayLike, *, by_subband: bool = False) -> Array:
     """Return the Jeffrey divergences KL(a‖b) + KL(b‖a) of all pairs of signatures.
 
-    The shape is ``(len(a), len(b))``, summed over subbands, or ``(len(a), len(b), subbands)``.
-    One signature alone gives a result without its axis.
+    Parameters
+    ----------
+    a, b : ndarray of shape (n, subbands) or (subbands,)
+        Signatures from `WaveletGGD` or `WaveletSIRV`, made with the same settings.
+    by_subband : bool
+        Keep the subbands apart instead of summing over them.
+
+    Returns
+    -------
+    ndarray of shape (len(a), len(b)) or (len(a), len(b), subbands)
+        One signature alone gives a result without its axis.
+
+    References
+    ----------
+    A. Schutz, L. Bombrun and Y. Berthoumieu, "Intrinsic prior for Bayesian classification of
+    texture images".
+
+    Examples
+    --------
+    >>> noise = np.random.default_rng(0).standard_normal((8, 64, 64))
+    >>> images = [x + np.roll(x, 1, axis=i % 2) for i, x in enumerate(noise)]  # two grains in turn
+    >>> signatures = texgeo.WaveletSIRV().transform(images)
+    >>> texgeo.jeffrey(signatures, signatures[:2]).argmin(axis=1).tolist()
+    [0, 1, 0, 1, 0, 1, 0, 1]
     """
     divergences = _core.jeffrey(pack(a, "a"), pack(b, "b"), by_subband)
     kept = (np.ndim(a) == 2, np.ndim(b) == 2, by_subband)
@@ -91,6 +113,29 @@ def jeffrey(a: ArrayLike, b: ArrayLike, *, by_subband: bool = False) -> Array:
 
 
 def centroid(signatures: ArrayLike) -> Array:
-    """Return the signature of least mean divergence from ``signatures`` (equation 7)."""
+    """Return the signature of least mean Jeffrey divergence from ``signatures``.
+
+    Parameters
+    ----------
+    signatures : ndarray of shape (n, subbands)
+        From `WaveletGGD` or `WaveletSIRV`.
+
+    Returns
+    -------
+    ndarray of shape (subbands,)
+        A signature of the same family.
+
+    References
+    ----------
+    A. Schutz, L. Bombrun and Y. Berthoumieu, "Intrinsic prior for Bayesian classification of
+    texture images", equation 7.
+
+    Examples
+    --------
+    >>> signatures = texgeo.WaveletGGD().transform(np.random.default_rng(0).random((5, 32, 32)))
+    >>> costs = texgeo.jeffrey([texgeo.centroid(signatures), *signatures], signatures).mean(axis=1)
+    >>> int(costs.argmin())
+    0
+    """
     packed = pack(signatures, "signatures")
     return group_centroids(packed, np.zeros(len(packed.values), np.int64))[0].records()[0]

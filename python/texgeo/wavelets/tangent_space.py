@@ -23,6 +23,14 @@ class TangentSpace(TransformerMixin, BaseEstimator):
     ----------
     reference_
         The centroid, of shape ``(subbands,)``. Flat images do not count toward it.
+
+    Examples
+    --------
+    Six subbands give 45 values of a covariance and one of a shape each.
+
+    >>> signatures = texgeo.WaveletSIRV().transform(np.random.default_rng(0).random((4, 64, 64)))
+    >>> texgeo.TangentSpace().fit_transform(signatures).shape
+    (4, 276)
     """
 
     reference_: Annotated[Array, Axes("subbands", kinds="V")]

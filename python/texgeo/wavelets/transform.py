@@ -72,6 +72,14 @@ def swt2(
     ndarray of shape (n, 3 * levels, h, w)
         Finest level first, each level horizontal, vertical, diagonal. As in PyWavelets, the type
         is float32 for float32 and float16 images, and float64 otherwise.
+
+    Examples
+    --------
+    Horizontal stripes have only horizontal details.
+
+    >>> stripes = np.indices((8, 8))[0] % 2
+    >>> abs(texgeo.swt2(stripes, "haar", 1, "periodic")).mean(axis=(1, 2)).round(6)
+    array([1., 0., 0.])
     """
     batch = as_batch(images, mask=mask)
     return batch.unwrap(_core.swt2(batch, as_transform(wavelet, levels, boundary)))

@@ -34,6 +34,20 @@ class WaveletGGD(_SubbandTransformer):
         As in `swt2`.
     method
         As in `fit_ggd`.
+
+    References
+    ----------
+    A. Schutz, L. Bombrun and Y. Berthoumieu, "Intrinsic prior for Bayesian classification of
+    texture images".
+
+    Examples
+    --------
+    White noise has Gaussian details, whose shape is 2.
+
+    >>> images = np.random.default_rng(0).standard_normal((2, 256, 256))
+    >>> texgeo.WaveletGGD(levels=1).transform(images)["shape"].round()
+    array([[2., 2., 2.],
+           [2., 2., 2.]])
     """
 
     def __init__(
@@ -66,6 +80,22 @@ class WaveletSIRV(_SubbandTransformer):
         As in `swt2`.
     neighborhood
         Rows and columns, of up to 256 coefficients in all.
+
+    Notes
+    -----
+    A neighbourhood is modelled as √τ times a Gaussian vector. Where Tyler's estimator does not
+    exist, as for noise-free stripes, the signature is the sample covariance and the shape 1.
+
+    References
+    ----------
+    A. Schutz, L. Bombrun and Y. Berthoumieu, "Intrinsic prior for Bayesian classification of
+    texture images".
+
+    Examples
+    --------
+    >>> signatures = texgeo.WaveletSIRV().transform(np.random.default_rng(0).random((4, 64, 64)))
+    >>> signatures["covariance"].shape, signatures["shape"].shape
+    ((4, 6, 9, 9), (4, 6))
     """
 
     last_iterate_: bool = False
