@@ -1,6 +1,7 @@
 """The reader against tifffile, on TIFFs as microscopes and slide scanners save them."""
 
 import tracemalloc
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -136,3 +137,20 @@ def test_a_line_scan_may_be_very_long():
     tifffile.imwrite("a.tif", scan)
     with open_raster("a.tif") as raster:
         assert_array_equal(raster[599_000:, :], scan[599_000:])
+
+
+def test_channels_in_several_ome_files(channels):
+    planes = "".join(
+        f'<TiffData FirstC="{n}" PlaneCount="1"><UUID FileName="{n}.ome.tif">u{n}</UUID></TiffData>'
+        for n in range(3)
+    )
+    sizes = 'SizeX="50" SizeY="40" SizeC="3" SizeZ="1" SizeT="1"'
+    pixels = f'<Pixels DimensionOrder="XYCZT" Type="uint8" {sizes}>{planes}</Pixels>'
+    for n, channel in enumerate(channels):
+        document = f'<?xml version="1.0"?><OME UUID="u{n}"><Image>{pixels}</Image></OME>'
+        tifffile.imwrite(f"{n}.ome.tif", channel, description=document, metadata=None)
+    for name in ("0.ome.tif", "1.ome.tif"):
+        assert_array_equal(read_image(name), np.moveaxis(channels, 0, -1))
+    Path("2.ome.tif").unlink()
+    with pytest.raises(ValueError, match="plane 3 of its stack is missing"):
+        read_image("0.ome.tif")

@@ -170,3 +170,11 @@ def test_refusals_name_the_cause(scene, picture):
             open_strokes(name, image, field=field),
         ):
             pass
+
+
+def test_a_latin_1_name(scene):
+    write_layer("a.shp", "EPSG:4326", crop=[1, 2, 3])
+    for path in list(Path().glob("a.*")):
+        path.rename(f"caf\udce9{path.suffix}")
+    with open_labels("caf\udce9.shp", scene, field="crop") as regions:
+        assert_array_equal(regions[:, :], painted(1, 2, 3))

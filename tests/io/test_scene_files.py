@@ -269,3 +269,10 @@ def test_gdal_s_cache_is_limited_only_while_a_large_scene_is_open(bands, monkeyp
     assert rasterio.env.get_gdal_config("GDAL_CACHEMAX") == 2**20
     second.close()
     assert rasterio.env.get_gdal_config("GDAL_CACHEMAX") == before
+
+
+def test_infrared_is_found_in_a_small_footprint():
+    pixels = np.zeros((3000, 8, 4), np.uint8)
+    pixels[300:400] = 90
+    write_scene("a.tif", pixels)
+    assert band_roles(read_image("a.tif")) == "spectral"

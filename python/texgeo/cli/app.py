@@ -2,7 +2,6 @@
 
 import io
 import logging
-import os
 import sys
 import warnings
 from typing import Annotated
@@ -69,7 +68,6 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     # The decoders would log what `read_image` raises anyway.
-    os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
     for decoder in ("tifffile", "imagecodecs"):
         logging.getLogger(decoder).setLevel(logging.CRITICAL)
     run()

@@ -10,7 +10,7 @@ from texgeo.io.sources import Source, Window
 
 _EXTREME_FLOAT = np.float32(3.4e38).item()
 _SAMPLE_SIDE, _SAMPLES_A_SIDE = 256, 6
-_MOST_TRANSLUCENT = 0.1
+_LEAST_OPAQUE = 0.9
 
 
 def is_nodata(values: Array, nodata: float) -> Array:
@@ -56,16 +56,23 @@ def looks_like_alpha(source: Source) -> bool:
     GDAL and tifffile tag any fourth band so, and that of an aerial image is infrared. A real mask
     is opaque at nearly all of the pixels that it does not hide.
     """
-    if source.alpha is None or not source.alpha_by_default:
-        return source.alpha is not None
+    if (band := source.alpha) is None or not source.alpha_by_default:
+        return band is not None
     # GDAL's warper may write the opaque value of 8 bits into a wider band.
     opaque = (_opaque(source.dtype), 255)
-    shown = translucent = 0
-    for window in _samples(source):
-        alpha = source.read(window, [source.alpha], 0)
-        shown += (count := int(np.count_nonzero(alpha)))
-        translucent += count - max(int((alpha == value).sum()) for value in opaque)
-    return translucent <= _MOST_TRANSLUCENT * shown
+
+    def count(window: Window) -> tuple[int, int]:
+        alpha = source.read(window, [band], 0)
+        return int(np.count_nonzero(alpha)), max(int((alpha == top).sum()) for top in opaque)
+
+    shown, solid = map(sum, zip(*map(count, _samples(source)), strict=True))
+    # The samples may all miss a small footprint in a large mosaic.
+    for row in range(0, source.height, _SAMPLE_SIDE):
+        if shown:
+            break
+        rows = slice(row, min(row + _SAMPLE_SIDE, source.height))
+        shown, solid = count((rows, slice(0, source.width)))
+    return solid >= _LEAST_OPAQUE * shown
 
 
 def _samples(source: Source) -> Iterator[Window]:

@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, BinaryIO, TypeAlias
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -61,7 +61,7 @@ def create_raster(
         with atomic_raster(path) as draft, draft.open("wb") as file:
             write_npy_header(file, shape if len(names) > 1 else shape[:2], dtype)
             file.flush()
-            yield _fitted(_row_writer(file.fileno(), file.tell(), shape), shape, dtype)
+            yield _fitted(_row_writer(file, shape), shape, dtype)
     else:
         with naming(path):
             check_size(math.prod(shape))
@@ -83,14 +83,15 @@ def _fitted(write: Write, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Write
     return fitted
 
 
-def _row_writer(descriptor: int, start: int, shape: tuple[int, ...]) -> Write:
+def _row_writer(file: BinaryIO, shape: tuple[int, ...]) -> Write:
     """A memory map would be simpler, but a full disk would kill the process."""
+    start = file.tell()
 
     def write(window: Window, block: Array) -> None:
         rows, columns = window
         for row, values in enumerate([block] if block.shape[1] == shape[1] else block, rows.start):
             offset = (row * shape[1] + columns.start) * shape[2] * block.itemsize
-            write_at(descriptor, np.ascontiguousarray(values).data, start + offset)
+            write_at(file.fileno(), np.ascontiguousarray(values).data, start + offset)
 
     return write
 
