@@ -49,6 +49,11 @@ from .wavelets.transform import swt2 as swt2
 from .wavelets.transformers import WaveletGGD as WaveletGGD
 from .wavelets.transformers import WaveletSIRV as WaveletSIRV
 from .workflows.cluster import cluster_files as cluster_files
+from .workflows.defects.evaluate import DefectEvaluation as DefectEvaluation
+from .workflows.defects.evaluate import evaluate_detector as evaluate_detector
+from .workflows.defects.predict import inspect_files as inspect_files
+from .workflows.defects.report import write_defect_report as write_defect_report
+from .workflows.defects.train import train_detector as train_detector
 from .workflows.evaluate import Evaluation as Evaluation
 from .workflows.evaluate import evaluate as evaluate
 from .workflows.example import write_example_data as write_example_data

@@ -56,6 +56,7 @@ def demo(
         "evaluate labels.csv --group patient",
         "evaluate photos --test other-photos",
         "evaluate brodatz --tile 128 --split tiles --method tangent-kernel --gain 0.5",
+        "evaluate mvtec/carpet --method defects --report report.html",
     )
 )
 def evaluate(
@@ -90,6 +91,7 @@ def evaluate(
         float, Option(help="Dim each sample by a random factor from 1 - GAIN to 1.")
     ] = 0.0,
     invariances: options.Invariances = None,
+    false_alarms: defects.FalseAlarms = None,
     settings: options.Settings = None,
     report: Report = None,
     output: options.TableOutput = None,
@@ -99,15 +101,22 @@ def evaluate(
 ) -> None:
     """Score methods on the same splits of labelled images."""
     methods = options.split_list(method) or ["texture"]
-    parameters = options.parse_settings(settings, invariances)
+    parameters = options.parse_settings(settings, invariances, false_alarms=false_alarms)
     if defects.METHOD in methods:
         if len(methods) > 1:
             raise typer.BadParameter("defects goes with no other method", param_hint="--method")
         options.refuse_unused(
-            defects.UNUSED, test=test, group=group, tile=tile, band=band, nodata=nodata
+            defects.UNUSED,
+            test=test,
+            group=group,
+            tile=tile,
+            train_sizes=train_sizes,
+            gain=gain or None,
         )
-        defects.evaluate(data, parameters, report, output, form)
+        bands = options.parse_bands(band)
+        defects.evaluate(data, parameters, report, output, form, band=bands, nodata=nodata)
         return
+    options.refuse_unused(defects.ONLY, false_alarms=false_alarms)
     try:
         sizes = [int(size) for size in options.split_list(train_sizes)]
     except ValueError:

@@ -19,6 +19,7 @@ commands = typer.Typer()
         "predict model.texgeo new-photos",
         "predict model.texgeo a.jpg b.png --all-probabilities -o labels.csv",
         "predict model.texgeo slide.svs --tile 256 --blank 4 --raster map.tif --preview map.png",
+        "predict detector.texgeo parts --overlays overlays --masks masks -o defects.csv",
     )
 )
 def predict(
@@ -48,20 +49,24 @@ def predict(
         Path | None, Option(help="Also write a .tif or .npy file with one band a class.")
     ] = None,
     preview: options.Preview = None,
+    overlays: defects.Overlays = None,
+    masks: defects.Masks = None,
     output: options.TableOutput = None,
     form: options.Format = None,
     threads: options.Threads = None,
 ) -> None:
-    """Label images or their tiles. A novelty above 0.95 suggests a texture of no known class."""
+    """Label images or tiles, or find defects. A novelty above 0.95 suggests an unknown texture."""
     estimator, inputs = texgeo.load(model), [model, *sources]
     reading: dict[str, Any] = {"band": options.parse_bands(band), "nodata": nodata}
     for_classes: dict[str, Any] = {"tile": tile, "overlap": overlap, "blank": blank}
     for_classes["all_probabilities"] = all_probabilities
     rasters: dict[str, Any] = {"raster": raster, "probabilities": probabilities, "preview": preview}
     if defects.is_detector(estimator):
-        options.refuse_unused(defects.UNUSED, **reading, **for_classes, **rasters)
-        defects.predict(estimator, sources, inputs, output, form)
+        options.refuse_unused(defects.UNUSED, **for_classes, **rasters)
+        pictures = {"overlays": overlays, "masks": masks}
+        defects.predict(estimator, sources, inputs, output, form, **reading, **pictures)
         return
+    options.refuse_unused(defects.ONLY, overlays=overlays, masks=masks)
     settings: dict[str, Any] = reading | for_classes | {"overlap": overlap or 0}
     if not any(rasters.values()):
         tabulate(

@@ -19,6 +19,7 @@ commands = typer.Typer()
     epilog=options.examples(
         "train photos -o model.texgeo",
         "train labels.csv --tile 128 --invariances rotation,mirror -o model.texgeo",
+        "train good-parts --method defects -o detector.texgeo",
     )
 )
 def train(
@@ -32,16 +33,18 @@ def train(
     nodata: options.Nodata = None,
     group: options.Group = None,
     invariances: options.Invariances = None,
+    false_alarms: defects.FalseAlarms = None,
     settings: options.Settings = None,
     seed: options.Seed = 0,
     threads: options.Threads = None,
 ) -> None:
-    """Learn from labelled images, and save the model."""
-    parameters = options.parse_settings(settings, invariances)
+    """Learn from labelled images, or for defects from a folder of good ones, and save the model."""
+    parameters = options.parse_settings(settings, invariances, false_alarms=false_alarms)
     if method == defects.METHOD:
-        options.refuse_unused(defects.UNUSED, tile=tile, band=band, nodata=nodata, group=group)
-        defects.train(data, output, parameters)
+        options.refuse_unused(defects.UNUSED, tile=tile, group=group)
+        defects.train(data, output, parameters, band=options.parse_bands(band), nodata=nodata)
         return
+    options.refuse_unused(defects.ONLY, false_alarms=false_alarms)
     dataset = texgeo.read_dataset(data, file_classes=tile is not None, group=group)
     check_output(output, [data, *dataset.paths])
     with progress_bars() as progress:

@@ -7,6 +7,7 @@ import numpy as np
 from texgeo.images.patches import cut_tiles
 from texgeo.io.atomic import PathLike
 from texgeo.io.images import read_image, write_image
+from texgeo.workflows.defects.example import write_defect_example
 
 _PHOTOGRAPHS = Path(__file__).with_name("photographs")
 
@@ -16,7 +17,17 @@ def write_example_data(folder: PathLike) -> None:
 
     ``photos/`` has a sub-folder a class, and ``new/`` other parts of the same photographs.
     ``mosaic.png`` joins the three textures, ``regions.png`` is its truth, and ``strokes.png``
-    labels a line in each.
+    labels a line in each. ``defects/`` holds good and damaged tiles, in the layout of MVTec AD.
+
+    Parameters
+    ----------
+    folder : str or Path
+
+    Examples
+    --------
+    >>> texgeo.write_example_data("example")
+    >>> texgeo.read_image("example/mosaic.png").shape
+    (512, 512)
     """
     folder = Path(folder)
     if folder.is_dir() and any(folder.iterdir()):
@@ -36,3 +47,4 @@ def write_example_data(folder: PathLike) -> None:
     write_image(folder / "mosaic.png", np.choose(regions - 1, list(photographs.values())))
     write_image(folder / "regions.png", regions.astype(np.uint8))
     write_image(folder / "strokes.png", strokes)
+    write_defect_example(folder / "defects", photographs["brick"])

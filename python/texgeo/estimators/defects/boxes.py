@@ -3,12 +3,15 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+import numpy as np
 from scipy import ndimage
 
 from texgeo.images.batches import Array
 
 # The pieces of one scratch are seldom farther apart.
 _JOINED_GAP = 8
+PEAK_REACH = 48
+_SHARE_OF_PEAK = 0.5
 
 
 class Defect(NamedTuple):
@@ -19,19 +22,33 @@ class Defect(NamedTuple):
     bottom: int
     right: int
     pixels: int
-    """How many pixels pass the threshold."""
+    """How many of its pixels are defective."""
     score: float
     """The greatest value of the map, over the threshold."""
 
 
-def find_regions(anomalies: Array, threshold: float, top: int = 0, left: int = 0) -> list[Defect]:
-    """Return each connected region above ``threshold``, for a map whose corner is given."""
-    labels, _ = ndimage.label(anomalies > threshold)
+def defective_pixels(scores: Array) -> Array:
+    """Return where a map over its threshold passes 1, and half its peak within `PEAK_REACH`.
+
+    A strong defect passes the threshold far around itself, since the wide filters reach it.
+    """
+    defective = scores > 1
+    rows, cols = (np.flatnonzero(defective.any(axis=axis)) for axis in (1, 0))
+    if len(rows):
+        box = slice(rows[0], rows[-1] + 1), slice(cols[0], cols[-1] + 1)
+        peaks = ndimage.maximum_filter(np.fmax(scores[box], 0), 2 * PEAK_REACH + 1, mode="nearest")
+        defective[box] &= scores[box] >= _SHARE_OF_PEAK * peaks
+    return defective
+
+
+def find_regions(scores: Array, defective: Array, top: int, left: int) -> list[Defect]:
+    """Return each connected region of ``defective`` pixels, for a map whose corner is given."""
+    labels, _ = ndimage.label(defective)
     regions = []
     for label, (rows, cols) in enumerate(ndimage.find_objects(labels), start=1):
-        values = anomalies[rows, cols][labels[rows, cols] == label]
+        values = scores[rows, cols][labels[rows, cols] == label]
         box = top + rows.start, left + cols.start, top + rows.stop, left + cols.stop
-        regions.append(Defect(*box, len(values), float(values.max()) / threshold))
+        regions.append(Defect(*box, len(values), float(values.max())))
     return regions
 
 

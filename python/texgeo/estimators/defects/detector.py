@@ -1,8 +1,10 @@
 """The defect detector: the whole method, in the order of its steps."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from contextlib import nullcontext
+from functools import partial
 from numbers import Real
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, OutlierMixin
@@ -11,40 +13,24 @@ from sklearn.utils.validation import check_is_fitted
 from threadpoolctl import threadpool_limits
 
 from texgeo import _core
-from texgeo.estimators.defects.boxes import Defect, find_regions, join_regions
 from texgeo.estimators.defects.cell_models import (
     COMPARISONS,
     CellModel,
     Comparison,
     learn_cell_model,
 )
+from texgeo.estimators.defects.inspection import Inspection, Inspector, OnTile
 from texgeo.estimators.defects.threshold import Thresholds, learn_thresholds
-from texgeo.estimators.defects.training import GoodImages, Levels
-from texgeo.images.batches import Array, Batch, Images, Window
+from texgeo.estimators.defects.training import GoodImage, GoodImages, Levels
+from texgeo.images.batches import Array, Batch, Images
 from texgeo.images.errors import ImageError
 from texgeo.images.streams import chunks, joined, one_by_one
 from texgeo.images.tasks import side_by_side
-from texgeo.images.tiler import Operator, apply, map_tiles, plan, scan
-from texgeo.images.tiles import Source, Tile
+from texgeo.images.tiler import Operator, apply
 from texgeo.runtime.progress import Progress, silent
 
 # The halo is wide, so tiles are large.
 _TILE_SIDE = 2048
-
-
-class Inspection(NamedTuple):
-    """The verdict on one image."""
-
-    score: float
-    """The greatest value of the map, over the threshold. Above 1 the image is defective."""
-    threshold: float
-    """In the map's units, for an image of this size."""
-    defects: list[Defect]
-    """The strongest first."""
-
-    @property
-    def defective(self) -> bool:
-        return self.score > 1
 
 
 class DefectDetector(OutlierMixin, BaseEstimator):
@@ -107,17 +93,18 @@ class DefectDetector(OutlierMixin, BaseEstimator):
         -------
         self
         """
-        return self.fit_sources([Source(image) for image in one_by_one(X, mask)])
+        images = one_by_one(X, mask)
+        return self.fit_images([GoodImage(a.shape, partial(nullcontext, a)) for a in images])
 
-    def fit_sources(self, sources: Sequence[Source], progress: Progress = silent) -> Self:
-        """Do as `fit` for images that are read by windows, as `train_detector` gives them."""
+    def fit_images(self, images: Sequence[GoodImage], progress: Progress = silent) -> Self:
+        """Do as `fit` for images that are opened in turn, as `train_detector` gives them."""
         if not (isinstance(self.false_alarms, Real) and 0 < float(self.false_alarms) < 1):
             raise ValueError(
                 f"false_alarms is {self.false_alarms!r}; give a share between 0 and 1, such as 0.05"
             )
-        good = GoodImages(sources, progress)
+        good = GoodImages(images, progress)
         bands, levels = good.survey()
-        cells, masked = good.sample_cells(levels), good.sample_masked_cells(levels)
+        cells, masked = good.sample(levels), good.sample_masked(levels)
 
         def learn(comparison: Comparison) -> CellModel:
             feature = comparison.feature
@@ -168,8 +155,8 @@ class DefectDetector(OutlierMixin, BaseEstimator):
         image: Any,
         mask: Any = None,
         *,
-        on_map: Callable[[Window, Array], None] | None = None,
-        on_defects: Callable[[Window, Array], None] | None = None,
+        on_map: OnTile = None,
+        on_defects: OnTile = None,
         progress: Progress = silent,
     ) -> Inspection:
         """Return the verdict on one image of any size, and the box of each defect.
@@ -193,32 +180,10 @@ class DefectDetector(OutlierMixin, BaseEstimator):
             Its ``score``, ``threshold``, ``defects``, and whether it is ``defective``.
         """
         operator = self._operator()
-        source = operator.source(image, mask)
-        peaks, pixels = [], 0
-        for window, anomalies in map_tiles(operator, source, progress=progress):
-            peaks.append(_peak(anomalies))
-            pixels += _count_valid(anomalies)
-            if on_map:
-                on_map(window, anomalies)
-        if not pixels:
-            raise ImageError(0, _NOTHING_TO_INSPECT)
-        threshold = self.threshold(pixels)
-
-        # The threshold needed the whole image, so the tiles that pass it are mapped again.
-        parts = plan(source, operator.side, operator.halo, operator.alignment)
-        suspect = [tile for tile, peak in zip(parts, peaks, strict=True) if peak > threshold]
-        maps = iter([anomalies]) if len(parts) == 1 else scan(self._map_tile, source, suspect)
-        regions: list[Defect] = []
-        for (window, _), peak in zip(parts, peaks, strict=True):
-            if peak > threshold:
-                values = next(maps).astype(float)
-                regions += find_regions(values, threshold, window[0].start, window[1].start)
-            if on_defects:
-                shape = [span.stop - span.start for span in window]
-                on_defects(
-                    window, values > threshold if peak > threshold else np.zeros(shape, bool)
-                )
-        return Inspection(max(peaks) / threshold, threshold, join_regions(regions))
+        inspector = Inspector(
+            operator, operator.source(image, mask), self.threshold, on_map, progress
+        )
+        return inspector.find_defects(on_defects)
 
     def score_samples(self, X: Images, mask: Any = None) -> Array:
         """Return minus the greatest value of each image's map, over the threshold for its size.
@@ -239,12 +204,9 @@ class DefectDetector(OutlierMixin, BaseEstimator):
         def score(numbered: tuple[int, Batch]) -> float:
             index, image = numbered
             try:
-                found = [(_peak(a), _count_valid(a)) for _, a in map_tiles(operator, image)]
+                return -Inspector(operator, operator.source(image), self.thresholds_.at).score
             except ImageError as error:
                 raise ImageError(index, error.reason) from None
-            if not (pixels := sum(count for _, count in found)):
-                raise ImageError(index, _NOTHING_TO_INSPECT)
-            return -max(found)[0] / self.thresholds_.at(pixels)
 
         images = enumerate(one_by_one(X, mask, bands=self.bands_))
         batches = chunks(images, lambda numbered: numbered[1].stacks[0])
@@ -279,22 +241,8 @@ class DefectDetector(OutlierMixin, BaseEstimator):
             )
         return _core.anomaly_map(image, models=self.models_, **self.levels_._asdict())
 
-    def _map_tile(self, pixels: Batch, tile: Tile) -> Array:
-        return self._map(pixels)[tile.inner]
-
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.two_d_array = False
         tags.input_tags.three_d_array = tags.input_tags.allow_nan = True
         return tags
-
-
-_NOTHING_TO_INSPECT = "has no valid pixel, so it is neither good nor defective"
-
-
-def _peak(anomalies: Array) -> float:
-    return float(np.fmax.reduce(anomalies, axis=None, initial=0))
-
-
-def _count_valid(anomalies: Array) -> int:
-    return anomalies.size - int(np.count_nonzero(np.isnan(anomalies)))

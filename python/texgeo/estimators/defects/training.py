@@ -1,22 +1,30 @@
 """The good images, in tiles that belong to folds, and the passes over them."""
 
-from collections.abc import Callable, Iterable, Sequence
-from functools import partial
-from typing import NamedTuple, TypeAlias, TypeVar
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
+from itertools import chain, groupby
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from texgeo import _core
-from texgeo.estimators.defects.cell_models import ZONES, CellModel, CellSample, Feature
+from texgeo.estimators.defects.cell_models import CellModel
+from texgeo.estimators.defects.samples import (
+    Samples,
+    in_cells,
+    join_samples,
+    sample_cells,
+    with_gaps,
+)
 from texgeo.estimators.defects.threshold import BLOCK_SIDE, Peaks
-from texgeo.images.batches import Array, Batch, Window
+from texgeo.images.batches import Batch
 from texgeo.images.errors import ImageError
 from texgeo.images.tasks import side_by_side
-from texgeo.images.tiles import Source, Tile, tiles
+from texgeo.images.tiler import scan
+from texgeo.images.tiles import Source, Tile, tiles, within
 from texgeo.runtime.progress import Progress
 
 T = TypeVar("T")
-Samples: TypeAlias = dict[Feature, CellSample]
 
 _FOLDS = 4
 _TILE_SIDE = 1024
@@ -32,6 +40,14 @@ class Levels(NamedTuple):
     unit: float
 
 
+class GoodImage(NamedTuple):
+    """An image that is opened anew for each pass."""
+
+    shape: tuple[int, ...]
+    open: Callable[[], AbstractContextManager[Any]]
+    """Gives what a `Source` takes."""
+
+
 class _Part(NamedTuple):
     image: int
     tile: Tile
@@ -39,22 +55,13 @@ class _Part(NamedTuple):
 
 
 class GoodImages:
-    """Folds are whole images, or the quarters of a single one. Memory does not grow with them."""
+    """Folds are whole images, or the quarters of a single one."""
 
-    def __init__(self, sources: Sequence[Source], progress: Progress) -> None:
-        if not sources:
+    def __init__(self, images: Sequence[GoodImage], progress: Progress) -> None:
+        if not images:
             raise ValueError("there are no images; give at least one good image")
-        self._sources, self._progress = sources, progress
-        self._parts = []
-        for number, source in enumerate(sources):
-            if 0 in source.shape:
-                raise ImageError(number, "is empty; remove it")
-            halves = [-(-size // 2) for size in source.shape]
-            side = np.minimum(halves, _TILE_SIDE) if len(sources) == 1 else _TILE_SIDE
-            for tile in tiles(source.shape, side, _core.ANOMALY_REACH, _core.ANOMALY_ALIGNMENT):
-                lower, right = (a.start >= b for a, b in zip(tile.window, halves, strict=True))
-                fold = 2 * lower + right if len(sources) == 1 else number % _FOLDS
-                self._parts.append(_Part(number, tile, fold))
+        self._images, self._progress = images, progress
+        self._parts = [part for number in range(len(images)) for part in self._cut(number)]
 
     def survey(self) -> tuple[int, Levels]:
         """Return the number of bands, and the levels of the values."""
@@ -90,24 +97,29 @@ class GoodImages:
             )
         return int(bands.max()), _levels(float(lows.min()), float(highs.max()))
 
-    def sample_cells(self, levels: Levels) -> Samples:
+    def sample(self, levels: Levels) -> Samples:
         """Return random cells of each feature, equally many from each tile."""
         quota = -(-_SAMPLED_CELLS // len(self._parts))
-        return _joined(self._each(partial(_sample, levels, quota), "Describing"))
 
-    def sample_masked_cells(self, levels: Levels) -> Samples:
+        def sample(pixels: Batch, part: _Part) -> Samples:
+            features = _core.surface_features(pixels, **levels._asdict())
+            seed = [part.image, *_corner(part.tile)]
+            return sample_cells(features, part.tile.inner, part.fold, quota, seed)
+
+        return join_samples(self._each(sample, "Describing"))
+
+    def sample_masked(self, levels: Levels) -> Samples:
         """Return the cells in the middle of a few tiles, after cutting gaps into those."""
 
         def sample(number: int) -> Samples:
             part = self._parts[number * len(self._parts) // _MASKED_TILES]
-            window = tuple(map(_middle, part.tile.outer))
-            pixels = self._sources[part.image].read(window)
-            valid = _random_gaps(pixels.shape, np.random.default_rng(number))
-            valid = valid if pixels.masks[0] is None else valid & pixels.masks[0]
-            part = part._replace(tile=Tile(window, window))
-            return _sample(levels, _SAMPLED_CELLS, Batch(pixels.stacks, [valid]), part)
+            middle = tuple(map(_middle, part.tile.outer))
+            with self._images[part.image].open() as image:
+                pixels = with_gaps(Source(image).read(middle), number)
+            features = _core.surface_features(pixels, **levels._asdict())
+            return sample_cells(features, within(middle, middle), part.fold, _SAMPLED_CELLS, number)
 
-        return _joined(side_by_side(sample, range(_MASKED_TILES)))
+        return join_samples(side_by_side(sample, range(_MASKED_TILES)))
 
     def held_out_peaks(self, models: Sequence[CellModel], levels: Levels) -> list[Peaks]:
         """Map each tile without the prototypes of its own fold."""
@@ -117,65 +129,48 @@ class GoodImages:
             anomalies = _core.anomaly_map(pixels, models=others[part.fold], **levels._asdict())
             return Peaks.of(anomalies[part.tile.inner])
 
-        grids = [[-(-size // BLOCK_SIDE) for size in source.shape] for source in self._sources]
+        grids = [[-(-size // BLOCK_SIDE) for size in image.shape] for image in self._images]
         images = [Peaks(np.zeros(grid, np.float32), np.zeros(grid, np.int16)) for grid in grids]
         for part, peaks in zip(self._parts, self._each(peaks_of, "Calibrating"), strict=True):
-            window = _in_cells(part.tile.window, BLOCK_SIDE)
+            window = in_cells(part.tile.window, BLOCK_SIDE)
             images[part.image].values[window], images[part.image].pixels[window] = peaks
         return images
 
+    def _cut(self, number: int) -> Iterator[_Part]:
+        shape, is_only = self._images[number].shape, len(self._images) == 1
+        if 0 in shape:
+            raise ImageError(number, "is empty; remove it")
+        halves = [-(-size // 2) for size in shape]
+        side = [min(half, _TILE_SIDE) for half in halves] if is_only else _TILE_SIDE
+        for tile in tiles(shape, side, _core.ANOMALY_REACH, _core.ANOMALY_ALIGNMENT):
+            lower, right = (a.start >= half for a, half in zip(tile.window, halves, strict=True))
+            yield _Part(number, tile, 2 * lower + right if is_only else number % _FOLDS)
+
     def _each(self, function: Callable[[Batch, _Part], T], description: str) -> Iterable[T]:
-        def run(part: _Part) -> T:
-            return function(self._sources[part.image].read(part.tile.outer), part)
+        """Yield ``function`` of each part. Threads take small images, or share a large one."""
 
-        results = side_by_side(run, self._parts)
-        return self._progress(results, total=len(self._parts), description=description)
+        def of_image(parts: list[_Part]) -> list[T]:
+            by_corner = {_corner(part.tile): part for part in parts}
+            with self._images[parts[0].image].open() as image:
+                own = [part.tile for part in parts]
+                return [*scan(lambda a, b: function(a, by_corner[_corner(b)]), Source(image), own)]
 
-
-def _sample(levels: Levels, quota: int, pixels: Batch, part: _Part) -> Samples:
-    random = np.random.default_rng([part.image, *(span.start for span in part.tile.window)])
-    found = {}
-    for name, (side, vectors, zones) in _core.surface_features(pixels, **levels._asdict()).items():
-        window = _in_cells(part.tile.inner, side)
-        vectors, zones = vectors[:, *window], zones[window]
-        valid = np.flatnonzero(zones < ZONES)
-        chosen = random.choice(valid, min(quota, len(valid)), replace=False)
-        at = np.unravel_index(chosen, zones.shape)
-        found[name] = CellSample(vectors[:, *at].T, zones[at], np.full(len(chosen), part.fold))
-    return found
+        images = ([*own] for _, own in groupby(self._parts, lambda part: part.image))
+        results = chain.from_iterable(
+            side_by_side(of_image, [*run]) if is_small else map(of_image, run)
+            for is_small, run in groupby(images, lambda parts: len(parts) <= _FOLDS)
+        )
+        steps = chain.from_iterable(results)
+        return self._progress(steps, total=len(self._parts), description=description)
 
 
-def _joined(samples: Iterable[Samples]) -> Samples:
-    parts: dict[Feature, list[CellSample]] = {}
-    for sample in samples:
-        for name, cells in sample.items():
-            parts.setdefault(name, []).append(cells)
-    return {
-        name: CellSample(*map(np.concatenate, zip(*cells, strict=True)))
-        for name, cells in parts.items()
-    }
+def _corner(tile: Tile) -> tuple[int, ...]:
+    return tuple(span.start for span in tile.window)
 
 
 def _middle(span: slice) -> slice:
     start = max((span.start + span.stop - _MASKED_SIDE) // 2, span.start)
     return slice(start, min(start + _MASKED_SIDE, span.stop))
-
-
-def _random_gaps(shape: tuple[int, ...], random: np.random.Generator) -> Array:
-    """Return a mask without a disc, a square, and a tenth of the pixels in another square."""
-    rows, cols = np.ogrid[: shape[0], : shape[1]]
-    places = random.uniform(0.2, 0.8, (3, 2)) * shape
-    disc, square, speckled = ((abs(rows - row), abs(cols - col)) for row, col in places)
-    radius = min(shape) / 8
-    return ~(
-        (np.hypot(*disc) < radius)
-        | (np.maximum(*square) < radius)
-        | (np.maximum(*speckled) < radius) & (random.random(shape) < 0.1)
-    )
-
-
-def _in_cells(window: Window, side: int) -> Window:
-    return tuple(slice(span.start // side, -(-span.stop // side)) for span in window)
 
 
 def _levels(low: float, high: float) -> Levels:

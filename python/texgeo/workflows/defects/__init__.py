@@ -1,0 +1,1 @@
+"""Defect detection, from files to files."""
