@@ -7,6 +7,7 @@
 #include "runtime/check.hpp"
 #include "runtime/parallel.hpp"
 #include "texgeo/labels.hpp"
+#include "texgeo/learning.hpp"
 
 namespace texgeo {
 namespace {
@@ -21,6 +22,16 @@ constexpr float label_smoothing = 0.02F;
 
 // The generator's numbers are the same everywhere; those of the standard distributions are not.
 float uniform(std::mt19937& random) { return static_cast<float>(random() % 1001) / 1000; }
+
+// a · b by the vector kernel, which reads the columns of these matrices as rows.
+Matrix product(const Matrix& a, const Matrix& b) {
+  const auto turned = [](const Matrix& m) {
+    return MatrixView{{m.data(), static_cast<std::size_t>(m.size())}, m.cols(), m.rows()};
+  };
+  Matrix result(a.rows(), b.cols());
+  multiply(turned(b), turned(a), {result.data(), static_cast<std::size_t>(result.size())});
+  return result;
+}
 
 // The weights of a layer, one unit a row with its bias last, and Adam's moments of their gradient.
 struct Layer {
@@ -69,17 +80,17 @@ PixelNetwork train(const Eigen::Map<const Matrix>& samples,
       inputs.col(i).head(size) = own + uniform(random) * mixing.cwiseProduct(other - own);
       targets(k, i) += 1 - label_smoothing;
     }
-    active.topRows(units) = (hidden.weights * inputs).cwiseMax(0);
-    errors.noalias() = output.weights * active;
+    active.topRows(units) = product(hidden.weights, inputs).cwiseMax(0);
+    errors = product(output.weights, active);
     errors = (errors.rowwise() - errors.colwise().maxCoeff()).cwiseMax(-30).eval().array().exp();
     errors.array().rowwise() /= errors.colwise().sum().eval().array();
     errors = (errors - targets) / static_cast<float>(batch);
-    back.noalias() = output.weights.leftCols(units).transpose() * errors;
+    back = product(output.weights.leftCols(units).transpose(), errors);
     back = (active.topRows(units).array() > 0).select(back, 0);
 
     const float rate = first_rate * (1 - static_cast<float>(step) / static_cast<float>(steps));
-    output.descend(errors * active.transpose(), rate, step);
-    hidden.descend(back * inputs.transpose(), rate, step);
+    output.descend(product(errors, active.transpose()), rate, step);
+    hidden.descend(product(back, inputs.transpose()), rate, step);
   }
   return {units, hidden.by_rows(), output.by_rows()};
 }

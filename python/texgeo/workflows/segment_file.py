@@ -106,7 +106,9 @@ class FileLabeller:
     ) -> Overlay | None:
         with ExitStack() as files:
             enter = files.enter_context
-            raster = enter(open_raster(path, self._reading.band, nodata=self._reading.nodata))
+            band, _, nodata = self._reading
+            scaled = not self._segmenter.scale_["by_count"]  # format 1 learned the stored values
+            raster = enter(open_raster(path, band, nodata=nodata, scaled=scaled))
             operator = self._operator(path, [raster], outputs)
             true = enter(self._open_truth(truth, raster)) if truth else None
             writers = [enter(self._legend.create_labels(outputs.labels, raster))]

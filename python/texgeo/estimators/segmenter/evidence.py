@@ -1,6 +1,6 @@
 """The segmenter's two kinds of evidence: a kernel model of cells, and a network for pixels."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Annotated, NamedTuple
 
 import numpy as np
@@ -43,20 +43,28 @@ class Samples(NamedTuple):
     vectors: Array
 
 
+def describe_tiles(
+    tiles: Sequence[StrokedTile], numbers: Sequence[int], cache: CellCache
+) -> dict[int, Array]:
+    """Describe all cells of some tiles, and keep them in the cache."""
+    chosen = {number: tiles[number] for number in numbers}
+    return {n: cache.describe(t.read(), t.levels, t.tile, keep=True) for n, t in chosen.items()}
+
+
 def cell_samples(
-    tiles: Sequence[StrokedTile], strokes: Strokes, cache: CellCache, whole: Sequence[int]
+    tiles: Sequence[StrokedTile], strokes: Strokes, described: Mapping[int, Array], cache: CellCache
 ) -> Samples:
-    """Describe the stroked cells. The tiles numbered in ``whole`` go into the cache entire."""
+    """Describe the stroked cells, where their tile is not ``described`` already."""
     cells = _at_most(strokes.one_a_cell(), _MOST_CELLS)
     vectors = []
-    for number in np.unique(cells.tiles):
+    for number in np.unique(cells.tiles).tolist():
         part, places = tiles[number], tuple(cells.places[cells.in_tile(number)].T // CELL)
-        wanted = np.zeros(cell_shape([side.stop - side.start for side in part.tile.window]), bool)
-        wanted[places] = True
-        described = cache.describe(
-            part.read(), part.levels, part.tile, keep=number in whole, wanted=wanted
-        )
-        vectors.append(described[places])
+        grid = described.get(number)
+        if grid is None:
+            wanted = np.zeros(cell_shape([s.stop - s.start for s in part.tile.window]), bool)
+            wanted[places] = True
+            grid = cache.describe(part.read(), part.levels, part.tile, keep=False, wanted=wanted)
+        vectors.append(grid[places])
     return Samples(cells, np.concatenate(vectors))
 
 
@@ -68,9 +76,10 @@ def pixel_samples(
     stroked, everywhere = [], []
     for number in np.union1d(pixels.tiles, whole):
         part, outer = tiles[number], tiles[number].read()
-        indices = np.arange(outer.shape[0] * outer.shape[1]).reshape(outer.shape)[part.tile.inner]
-        own = indices[tuple(pixels.places[pixels.in_tile(number)].T)]
-        grid = indices[::_GRID, ::_GRID].ravel() if number in whole else own[:0]
+        rows, cols = (np.arange(side.start, side.stop) for side in part.tile.inner)
+        starts, places = rows * outer.shape[1], pixels.places[pixels.in_tile(number)]
+        own = starts[places[:, 0]] + cols[places[:, 1]]
+        grid = np.add.outer(starts[::_GRID], cols[::_GRID]) if number in whole else own[:0]
         vectors = _core.pixel_features(outer, part.levels, np.append(own, grid))
         stroked.append(vectors[: len(own)])
         everywhere.append(vectors[len(own) :])

@@ -1,19 +1,19 @@
 """Chooses the amount of detail, and calibrates the probabilities, on strokes that are held out."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from scipy import ndimage, optimize
 
-from texgeo.descriptors.cells import CELL, CellCache
+from texgeo.descriptors.cells import CELL
 from texgeo.estimators.segmenter.blend import DETAILS, Blend, blend_for, relax
 from texgeo.estimators.segmenter.evidence import Samples, fit_cell_model, score_cells
 from texgeo.estimators.segmenter.strokes import FOLDS, StrokedTile, Strokes
 from texgeo.images.batches import Array
-from texgeo.learning.kernel_ridge import KernelRidge
+from texgeo.learning.kernel_ridge import KernelRidge, evenly_by_class
 
 _MOST_AREA, _MOST_TILES, _MOST_TRIALS = 2**21, 64, 3000
-_FOLD_LANDMARKS = 192
+_FOLD_CELLS, _FOLD_LANDMARKS = 3000, 192
 _CONTEXT = 12
 """Cells this near to a stroke are scored too, since smoothing draws on them."""
 # The errors at each of DETAILS are multiplied by these before they are compared. Strokes keep away
@@ -57,18 +57,17 @@ class HeldOut:
         """The factor that calibrates the network's logits on their own."""
         self._pixel_logits *= self.pixel_trust
 
-    def add_cells(self, cells: Samples, tiles: Sequence[StrokedTile], cache: CellCache) -> None:
+    def add_cells(self, cells: Samples, described: Mapping[int, Array]) -> None:
         """Score the cells around each fold's strokes, by a model of the other folds' cells."""
         for fold in range(FOLDS):
             if not (held := self._pixels.folds == fold).any():
                 continue
             others = np.flatnonzero(cells.strokes.folds != fold)
+            others = others[evenly_by_class(cells.strokes.classes[others], _FOLD_CELLS)]
             model = fit_cell_model(cells, others, _FOLD_LANDMARKS)
             for number in np.unique(self._pixels.tiles[held]):
-                part = tiles[number]
-                vectors = cache.describe(part.read(), part.levels, part.tile, keep=True)
                 rows = np.flatnonzero(held & (self._pixels.tiles == number))
-                scores = _score_around(model, vectors, self._cells(rows))
+                scores = _score_around(model, described[number], self._cells(rows))
                 self._cell_scores.append((rows, scores))
 
     def best_detail(self) -> float:

@@ -15,6 +15,7 @@ from texgeo.estimators.segmenter.blend import Blend, blend_for, reach
 from texgeo.estimators.segmenter.evidence import (
     Network,
     cell_samples,
+    describe_tiles,
     fit_cell_model,
     fit_network,
     pixel_samples,
@@ -130,8 +131,9 @@ class TextureSegmenter(BaseEstimator):
         held_out = HeldOut(pixels.strokes, logits, trials)
         network = weigh_network(network, held_out.pixel_trust, everywhere)
         if detail != 1:
-            cells = cell_samples(tiles, stroked, cache, trials)
-            held_out.add_cells(cells, tiles, cache)
+            described = describe_tiles(tiles, trials, cache)
+            cells = cell_samples(tiles, stroked, described, cache)
+            held_out.add_cells(cells, described)
         detail = held_out.best_detail() if detail is None else detail
 
         self.model_ = None if detail == 1 else fit_cell_model(cells, np.arange(len(cells.vectors)))
