@@ -1,4 +1,4 @@
-"""What the classifier and the segmenter are compared with."""
+"""What the classifier is compared with."""
 
 from collections.abc import Sequence
 from functools import cache, partial
@@ -6,8 +6,6 @@ from typing import Any
 
 import numpy as np
 from scipy import linalg
-from skimage import feature, future
-from sklearn.ensemble import RandomForestClassifier
 
 
 class ShrunkDiscriminant:
@@ -69,10 +67,3 @@ def network_features(name: str, images: Sequence[np.ndarray], side: int) -> np.n
 
 resnet_features = partial(network_features, "microsoft/resnet-50")
 dino_features = partial(network_features, "facebook/dinov2-small", side=224)
-
-
-def forest_segmentation(image: np.ndarray, strokes: np.ndarray) -> np.ndarray:
-    """Label each pixel with scikit-image's multiscale features and a small random forest."""
-    features = feature.multiscale_basic_features(image, edges=False, sigma_min=1, sigma_max=16)
-    forest = RandomForestClassifier(50, max_depth=10, max_samples=0.05, random_state=0)
-    return future.predict_segmenter(features, future.fit_segmenter(strokes, features, forest))

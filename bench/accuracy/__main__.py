@@ -4,7 +4,7 @@ from pathlib import Path
 from bench.accuracy import tables
 from bench.accuracy.sets import Sets
 
-TABLES = ("peers", "ablation", "calibration", "novelty", "rotation", "mosaic")
+TABLES = ("peers", "ablation", "calibration", "novelty", "rotation")
 
 parser = argparse.ArgumentParser(description="Measures accuracy on public texture sets.")
 parser.add_argument("data", type=Path, help="holds vistex40, kth-tips, sipi-rotated, sipi-mosaic")

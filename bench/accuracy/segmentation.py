@@ -74,7 +74,7 @@ def forest_scores(image: np.ndarray, strokes: np.ndarray, tests: list[Test]) -> 
 
 
 def table(data: Path, names: list[str], with_forest: bool) -> Iterator[str]:
-    yield "| set | detail | mean IoU | % right | calibration error | forest's IoU | forest's % right |"
+    yield "| set | detail | mean IoU | % right | calibration error | forest: IoU | % right |"
     yield "|" + " --- |" * 7
     for name in names:
         image, strokes, tests = load(data, name)

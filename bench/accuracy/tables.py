@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 from bench.accuracy.sets import Sets, grey, load, records, tiles
-from bench.peers import ShrunkDiscriminant, dino_features, forest_segmentation, resnet_features
+from bench.peers import ShrunkDiscriminant, dino_features, resnet_features
 from sklearn.metrics import cohen_kappa_score, roc_auc_score
 from threadpoolctl import threadpool_limits
 
@@ -140,17 +140,3 @@ def rotation(sets: Sets) -> Table:
             f"`{invariances}`".replace("'", '"'),
             100 * float(model.score(images[~upright], labels[~upright])),
         ]
-
-
-def mosaic(sets: Sets) -> Table:
-    """Per cent right of the mosaic's pixels that bear no stroke."""
-    yield ["method", "right"]
-    image, truth, strokes = (
-        texgeo.read_image(sets.folder / "sipi-mosaic" / f"texmos2.{name}")
-        for name in ("p512.tiff", "s512.tiff", "strokes.png")
-    )
-    for method, labels in {
-        "scikit-image's features and a random forest": forest_segmentation(image, strokes),
-        "TextureSegmenter": texgeo.TextureSegmenter().fit(image, strokes).predict(image),
-    }.items():
-        yield [method, 100 * np.mean((np.unique(truth)[labels - 1] == truth)[strokes == 0])]

@@ -1,4 +1,4 @@
-"""The default classifier beside a pretrained network, and the segmenter beside a forest.
+"""The default classifier beside a pretrained network.
 
 The peers use other methods, so the error is the share of our labels that are wrong.
 """
@@ -8,7 +8,7 @@ from functools import partial
 from importlib.util import find_spec
 
 import numpy as np
-from bench.peers import forest_segmentation, resnet_features
+from bench.peers import resnet_features
 from bench.speed.harness import Case, textures, with_threads
 from scipy.ndimage import gaussian_filter
 
@@ -52,24 +52,6 @@ def prediction(job: str, trained: int, count: int, side: int, channels: int = 0,
     )
 
 
-def segmentation(side: int, **case) -> Case:
-    rows, cols = np.indices((side, side))
-    truth = (rows * 4 // side + 2 * (cols * 3 // side)) % len(BLURS)
-    image = np.choose(truth, labelled(len(BLURS), side, 3)[0])
-
-    strokes = (truth + 1) * (np.abs(rows % (side // 8) - side // 16) <= 1)
-
-    def ours() -> np.ndarray:
-        return texgeo.TextureSegmenter().fit(image, strokes).predict(image)
-
-    if case.get("threads", 1) > 1:
-        name, peer = "one thread", with_threads(1, ours)
-    else:
-        name, peer = "scikit-image + random forest", partial(forest_segmentation, image, strokes)
-    job = f"TextureSegmenter, {side}×{side}, fit and predict"
-    return Case(job, name, ours, peer, 0.15, lambda ours, _: np.mean(ours != truth + 1), **case)
-
-
 def rows(tiny: bool) -> Iterator[Case]:
     job, trained, count = (
         "TextureClassifier.predict, 64×64",
@@ -79,7 +61,6 @@ def rows(tiny: bool) -> Iterator[Case]:
     if not tiny and find_spec("transformers"):
         yield prediction(job, trained, count, 64, target=30)
     yield prediction(f"{job}, two threads", trained, count, 64, threads=2, target=1.8)
-    yield segmentation(128 if tiny else 512, target=3)
 
 
 def sweep(tiny: bool) -> Iterator[Case]:
@@ -95,6 +76,3 @@ def sweep(tiny: bool) -> Iterator[Case]:
     yield prediction(
         f"{job}, one 2048×2048 image, two threads", 200, 1, 2048, threads=2, target=1.8
     )
-    yield segmentation(128)
-    yield segmentation(2048)
-    yield segmentation(2048, threads=2, target=1.8)

@@ -81,7 +81,7 @@ PixelNetwork train(const Eigen::Map<const Matrix>& samples,
       targets(k, i) += 1 - label_smoothing;
     }
     active.topRows(units) = product(hidden.weights, inputs).cwiseMax(0);
-    errors = product(output.weights, active);
+    errors = output.weights.lazyProduct(active);
     errors = (errors.rowwise() - errors.colwise().maxCoeff()).cwiseMax(-30).eval().array().exp();
     errors.array().rowwise() /= errors.colwise().sum().eval().array();
     errors = (errors - targets) / static_cast<float>(batch);
@@ -89,7 +89,7 @@ PixelNetwork train(const Eigen::Map<const Matrix>& samples,
     back = (active.topRows(units).array() > 0).select(back, 0);
 
     const float rate = first_rate * (1 - static_cast<float>(step) / static_cast<float>(steps));
-    output.descend(product(errors, active.transpose()), rate, step);
+    output.descend(product(active, errors.transpose()).transpose(), rate, step);
     hidden.descend(product(back, inputs.transpose()), rate, step);
   }
   return {units, hidden.by_rows(), output.by_rows()};
