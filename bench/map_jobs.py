@@ -1,12 +1,15 @@
 """Times `texgeo map` from disk to disk: beside its kernel, on strips, and on two threads.
 
-Usage: python bench/map_jobs.py [--side 6144] [--width 20000]. The full sizes are --side 20000 and
---width 80000, which need 11 GB in the temporary folder.
+Usage: python -m bench.map_jobs [--side 5120] [--width 20000] [--repeats 3]
+
+The full sizes are --side 20000 --width 80000, which need 11 GB in the temporary folder. The serial
+share and the peak are those of the command on two threads, measured as in whole_jobs.py.
 """
 
 import argparse
 import contextlib
 import os
+import subprocess
 import tempfile
 import time
 from collections.abc import Callable
@@ -16,6 +19,7 @@ from typing import NamedTuple
 
 import numpy as np
 import rasterio
+from bench.whole_jobs import PROBE, run
 from rasterio.windows import Window
 
 import texgeo
@@ -27,7 +31,6 @@ KERNEL_SIDE = 512  # The kernel is fastest on an image whose records stay in the
 class Times(NamedTuple):
     wall: float
     processor: float
-    main_thread: float
 
 
 def photograph() -> np.ndarray:
@@ -51,7 +54,7 @@ def write_scene(path: str, pixels: np.ndarray, height: int, width: int, **layout
 
 def timed(job: Callable[[], object], threads: int) -> Times:
     texgeo.set_num_threads(threads)
-    clocks = (time.perf_counter, time.process_time, time.thread_time)
+    clocks = (time.perf_counter, time.process_time)
     starts = [clock() for clock in clocks]
     job()
     spent = Times(*(clock() - start for clock, start in zip(clocks, starts, strict=True)))
@@ -62,7 +65,7 @@ def timed(job: Callable[[], object], threads: int) -> Times:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--side", type=int, default=6144, help="of the square scene")
+    parser.add_argument("--side", type=int, default=5120, help="of the square scene")
     parser.add_argument("--width", type=int, default=20_000, help="of the scenes of 1024 rows")
     parser.add_argument("--repeats", type=int, default=3)
     arguments = parser.parse_args()
@@ -90,6 +93,8 @@ def main() -> None:
         }
         timed(mapping("mosaic.png"), 1)  # loads the libraries
         rounds = [[timed(*job) for job in jobs.values()] for _ in range(arguments.repeats)]
+        subprocess.run(["cc", "-shared", "-fPIC", "-fopenmp", "-o", "probe.so", PROBE], check=True)
+        commands = {name: run(f"map {name}.tif -o map.tif", 2) for name in ("square", "strips")}
     kernel_time, one, two, tiles, strips = (
         Times(*map(median, zip(*runs, strict=True))) for runs in zip(*rounds, strict=True)
     )
@@ -100,10 +105,12 @@ def main() -> None:
         ((strips, tiles), f"1024×{width} in strips / in tiles"),
         ((one, two), "one thread / two threads"),
     ):
-        wall, processor, _ = np.divide(*clock_pairs)
+        wall, processor = np.divide(*clock_pairs)
         print(f"{text:42}{wall:8.2f}{processor:11.2f}")
     print(f"one thread: {one.wall:.2f} s, {1e9 * one.processor / side**2:.0f} ns a pixel")
-    print(f"share of the work outside the pool of threads: {two.main_thread / two.processor:.1%}")
+    for name, found in commands.items():
+        share = found.locked + found.alone
+        print(f"{name}: a serial share of {share:.1%}, and {found.megabytes:.0f} MB at the peak")
 
 
 if __name__ == "__main__":

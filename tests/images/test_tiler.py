@@ -88,3 +88,19 @@ def test_only_a_few_tiles_are_computed_ahead(threads):
     results.close()
     assert len(done) <= 2 * threads + 1
     assert not [t for t in threading.enumerate() if t.name.startswith("texgeo-")]
+
+
+def test_threads_share_the_strips_of_a_row(threads):
+    strips = Strips()
+    strips.thread_safe = True
+    np.testing.assert_array_equal(apply(replace(OPERATOR, side=32), strips, MASK), WHOLE)
+    assert (len(strips.reads) > 2) == (threads > 1)
+
+
+def test_tiles_with_vast_results_take_turns(threads):
+    seen = set()
+    operator = Operator(
+        lambda image: seen.add(threading.get_ident()) or np.zeros(image.shape), f"V{2**25}", side=8
+    )
+    list(map_tiles(operator, IMAGE))
+    assert seen == {threading.get_ident()}

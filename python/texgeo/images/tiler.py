@@ -15,7 +15,6 @@ from numpy.typing import DTypeLike
 from texgeo.images.batches import Batch, Window
 from texgeo.images.lazy import Chunked, is_lazy, round_up
 from texgeo.images.named_axes import is_data_array, labelled_like, one_image
-from texgeo.images.tasks import connect as connect
 from texgeo.images.tasks import on_cluster, side_by_side
 from texgeo.images.tiles import Source, Tile, bounding, tiles, within
 from texgeo.runtime.config import get_config
@@ -23,9 +22,10 @@ from texgeo.runtime.progress import Progress, silent
 
 T = TypeVar("T")
 
-# Strips are read this many rows at a time, which is also the side of an output file's blocks.
+# Strips of over `_WIDE` tiles are read this many rows at a time: the side of an output's blocks.
 _STRIP_ROWS = 256
 _WIDE = 4
+_BYTES_AT_ONCE = 2**31
 
 
 @dataclass(frozen=True)
@@ -48,6 +48,10 @@ class Operator:
     volume: bool = False
     by_count: bool = False
     """As in `as_image`."""
+
+    @property
+    def tile_bytes(self) -> int:
+        return np.dtype(self.dtype).itemsize * int(self.side ** (3 if self.volume else 2))
 
     def source(self, image: Any, mask: Any = None) -> Source:
         if isinstance(image, Source):
@@ -92,7 +96,8 @@ def map_tiles(
     """
     source = operator.source(image, mask)
     parts = plan(source, operator.side, operator.halo, operator.alignment)
-    with closing(scan(partial(_cropped, operator.function), source, parts, client)) as results:
+    task = partial(_cropped, operator.function)
+    with closing(scan(task, source, parts, client, result_bytes=operator.tile_bytes)) as results:
         steps = zip((tile.window for tile in parts), results, strict=True)
         yield from progress(steps, total=len(parts), description=description)
 
@@ -119,7 +124,7 @@ def write_tiles(
 
     source = operator.source(image)
     parts = plan(source, operator.side, operator.halo, operator.alignment)
-    with closing(scan(task, source, parts)) as done:
+    with closing(scan(task, source, parts, result_bytes=operator.tile_bytes)) as done:
         deque(progress(done, total=len(parts), description=description), maxlen=0)
 
 
@@ -134,20 +139,28 @@ def plan(
 
 
 def scan(
-    function: Callable[[Batch, Tile], T], source: Source, parts: list[Tile], client: Any = None
+    function: Callable[[Batch, Tile], T],
+    source: Source,
+    parts: list[Tile],
+    client: Any = None,
+    *,
+    result_bytes: int = 0,
 ) -> Generator[T, None, None]:
     """Yield ``function`` of each tile's outer pixels and the tile, in order, in bounded memory.
 
     Each thread reads and computes whole tiles, so that the steps between kernels run side by side
-    too.
+    too. ``result_bytes`` is the size of one tile's result, if that is large.
     """
     if client is not None:
         tasks = (partial(function, read(), tile) for read, tile in _readers(source, parts))
         yield from on_cluster(tasks, client)
         return
+    threads = get_config()["threads"]
+    # Tiles whose results would fill memory take turns, like tiles that are few.
+    count = len(parts) if threads * result_bytes <= _BYTES_AT_ONCE else 1
     with ThreadPoolExecutor(1, "texgeo-strips") as ahead:
-        readers = _readers(source, parts, ahead if get_config()["threads"] > 1 else None)
-        yield from side_by_side(lambda pair: function(pair[0](), pair[1]), readers, len(parts))
+        readers = _readers(source, parts, ahead if threads > 1 else None)
+        yield from side_by_side(lambda pair: function(pair[0](), pair[1]), readers, count)
 
 
 def _readers(
@@ -164,9 +177,11 @@ def _readers(
         if len(row) == 1:
             yield partial(source.read, span), row[0]
             continue
-        pixels = following.result() if following else source.read(span)
+        pixels = following.result() if following else source.read_strips(span)
         shared = number + 1 < len(rows) and len(rows[number + 1]) > 1
-        following = ahead.submit(source.read, spans[number + 1]) if ahead and shared else None
+        following = (
+            ahead.submit(source.read_strips, spans[number + 1]) if ahead and shared else None
+        )
         yield from ((partial(pixels.crop, within(tile.outer, span)), tile) for tile in row)
 
 

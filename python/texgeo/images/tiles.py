@@ -1,8 +1,9 @@
 """Cuts an image into tiles, and reads them from wherever the image is."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
-from itertools import product
+from itertools import pairwise, product
 from threading import Lock
 from typing import Any, NamedTuple
 
@@ -12,7 +13,10 @@ from texgeo.images.bands import ends_in_alpha, known_roles, undeclared_roles, wi
 from texgeo.images.batches import Batch, Window, as_image
 from texgeo.images.lazy import check_mask_shape, is_lazy, outline, round_up
 from texgeo.images.named_axes import is_data_array, one_image
-from texgeo.images.streams import joined
+from texgeo.images.streams import joined, one_by_one
+from texgeo.runtime.config import get_config
+
+_LEAST_ROWS = 8
 
 
 class Tile(NamedTuple):
@@ -84,6 +88,7 @@ class Source:
         self.volume, self._by_count = volume, by_count
         self._turn: AbstractContextManager[Any] = nullcontext()
         self._roles = None
+        self.takes_turns = False
         axes = 3 if volume else 2
         if isinstance(image, np.ndarray | Batch) or not hasattr(image, "shape"):
             image = as_image(image, mask=mask, volume=volume, by_count=by_count)
@@ -95,7 +100,7 @@ class Source:
                     image.shape[-1], by_count or bool(ends_in_alpha(image))
                 )
         elif not getattr(image, "thread_safe", False):
-            self._turn = Lock()
+            self._turn, self.takes_turns = Lock(), True
         self.shape: tuple[int, ...] = tuple(image.shape[:axes])
         rows, columns = getattr(image, "block_shape", (1, 0))
         self.is_striped = not volume and rows < self.shape[0] and columns >= self.shape[1] > 1
@@ -118,6 +123,19 @@ class Source:
             pixels = pixels[..., None]  # a narrow window of a volume is no colour image
         return as_image(pixels, mask=mask, volume=self.volume, by_count=self._by_count)
 
+    def read_strips(self, window: Window) -> Batch:
+        """Return what `read` does, with the rows shared among the threads that decode them."""
+        rows, columns = window
+        count = min(2 * get_config()["threads"], (rows.stop - rows.start) // _LEAST_ROWS)
+        if self.takes_turns or count <= 2:
+            return self.read(window)
+        edges = np.linspace(rows.start, rows.stop, count + 1, dtype=int).tolist()
+        windows = [(slice(*span), columns) for span in pairwise(edges)]
+        with ThreadPoolExecutor(count // 2, "texgeo-strips") as pool:
+            parts = list(pool.map(self.read, windows))
+        layers = zip(*map(one_by_one, parts), strict=True)
+        return joined(list(map(_one_above_another, layers)))
+
 
 class Layers(Source):
     """Images on one grid, such as bands or labels. A window is a batch with a stack for each."""
@@ -126,6 +144,16 @@ class Layers(Source):
         self._layers = layers
         self.shape, self.volume = layers[0].shape, layers[0].volume
         self.is_striped = any(layer.is_striped for layer in layers)
+        self.takes_turns = any(layer.takes_turns for layer in layers)
 
     def read(self, window: Window) -> Batch:
         return joined([layer.read(window) for layer in self._layers])
+
+
+def _one_above_another(parts: Sequence[Batch]) -> Batch:
+    stack = np.concatenate([part.stacks[0] for part in parts], axis=1)
+    if all(part.masks[0] is None for part in parts):
+        return Batch([stack], [None], single=True)
+    masks = (True if part.masks[0] is None else part.masks[0] for part in parts)
+    whole = [np.broadcast_to(mask, part.shape) for mask, part in zip(masks, parts, strict=True)]
+    return Batch([stack], [np.concatenate(whole)], single=True)

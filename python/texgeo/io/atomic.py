@@ -117,13 +117,13 @@ def write_at(descriptor: int, content: memoryview, offset: int) -> None:
 def start_flushing(descriptor: int, start: int, length: int) -> None:
     """Send new bytes to the disk now, so that no long wait is left for the end.
 
-    As many older bytes, which are there by now, leave the cache: reusing their pages is cheaper
-    than getting fresh ones.
+    Older bytes, which are there by now, leave the cache: reusing their pages is cheaper than
+    getting fresh ones. All of them are named, since a page that a range cuts through would stay.
     """
     if hasattr(os, "posix_fadvise"):
-        for offset in (start, start - _FLUSH_LAG_BYTES):
-            if offset >= 0:
-                os.posix_fadvise(descriptor, offset, length, os.POSIX_FADV_DONTNEED)
+        os.posix_fadvise(descriptor, start, length, os.POSIX_FADV_DONTNEED)
+        if start > _FLUSH_LAG_BYTES:
+            os.posix_fadvise(descriptor, 0, start - _FLUSH_LAG_BYTES, os.POSIX_FADV_DONTNEED)
 
 
 def remove_drafts() -> None:

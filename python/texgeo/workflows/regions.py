@@ -20,7 +20,7 @@ from texgeo.io.colours import label_names
 from texgeo.io.errors import FileError, naming
 from texgeo.io.labels import open_labels
 from texgeo.io.polygons import is_polygon_file
-from texgeo.io.preview import Preview
+from texgeo.io.preview import MAX_PANELS, Preview
 from texgeo.io.rasters import Band
 from texgeo.io.streaming import OnError
 from texgeo.io.tables import Row
@@ -255,7 +255,7 @@ def _draw(
     """Colour each region by each of its features. A volume shows its middle slice."""
     titles = [f"{band}: {name}" if len(bands) > 1 else name for band in bands for name in names]
     picture = Preview(labels.shape[-2:], titles)
-    table = np.vstack([np.hstack(list(values)), np.full(len(titles), np.nan)])
+    table = np.vstack([np.hstack(list(values)), np.full(len(titles), np.nan)])[:, :MAX_PANELS]
     middle = [slice(depth // 2, depth // 2 + 1) for depth in labels.shape[:-2]]
     for row, top in enumerate(range(0, labels.shape[-2], picture.step)):
         line = labels.read((*middle, slice(top, top + 1), slice(0, labels.shape[-1])))
