@@ -1,5 +1,8 @@
 import csv
 import json
+import os
+import subprocess
+import sys
 
 import pytest
 
@@ -189,3 +192,12 @@ def test_missing_groups(folder):
         grouped(folder, "roll", "1", "2", "3", group="batch")
     with pytest.raises(ValueError, match="is a folder"):
         read_dataset(folder, group="batch")
+
+
+def test_accents_are_found_in_an_ascii_locale(folder):
+    (folder / "labels.csv").write_text(CLEAN, "utf-8")
+    code = "from texgeo import read_dataset as r; "
+    code += "print(ascii(r('labels.csv').labels + r('.').labels))"
+    plain = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    shown = subprocess.check_output([sys.executable, "-c", code], cwd=folder, env=plain, text=True)
+    assert shown.strip() == ascii(["007", "NA", "été"] * 2)

@@ -161,7 +161,7 @@ def _key(header: str) -> str:
 
 def _locate(path: Path, listing: Callable[[Path], dict[str, list[Path]]]) -> Path:
     """Find a path typed on a system that ignores letter case, if only one file can be meant."""
-    if os.access(path, os.F_OK) or path.parent == path:
+    if os.path.lexists(path) or path.parent == path:
         return path
     matches = listing(_locate(path.parent, listing)).get(_composed(path.name).casefold(), [])
     return matches[0] if len(matches) == 1 else path
@@ -169,13 +169,14 @@ def _locate(path: Path, listing: Callable[[Path], dict[str, list[Path]]]) -> Pat
 
 def _by_folded_name(folder: Path) -> dict[str, list[Path]]:
     names: dict[str, list[Path]] = {}
-    for path in folder.iterdir() if os.access(folder, os.R_OK) and folder.is_dir() else ():
+    for path in folder.iterdir() if os.path.lexists(folder) and folder.is_dir() else ():
         names.setdefault(_composed(legible(path.name)).casefold(), []).append(path)
     return names
 
 
 def legible(name: str) -> str:
     """Return a file's name as text. One that is not UTF-8 comes from an older, Latin-1 system."""
+    name = os.fsencode(name).decode(errors="surrogateescape")
     return re.sub("[\udc80-\udcff]", lambda byte: chr(ord(byte[0]) - 0xDC00), name)
 
 
