@@ -1,30 +1,25 @@
-#include <array>
-#include <optional>
+#include "greylevel.hpp"
 
-#include "convert.hpp"
+#include <array>
+#include <tuple>
+
 #include "texgeo/haralick.hpp"
 
 namespace texgeo::bindings {
 namespace {
 
-// From a texgeo.arrays.pairing.Pairing.
-Pairing pairing_of(const py::tuple& from) {
-  const auto steps = from[0].cast<Array<Index>>();
+// From a texgeo.greylevel.pairing.Pairing.
+Pairing pairing_of(const py::handle& from) {
+  const auto steps = from.attr("offsets").cast<Array<Index>>();
   const Index axes = steps.shape(1);
   if (axes != 2 && axes != 3) throw py::value_error("an offset has two or three steps");
-  Pairing pairing{.offsets = {}, .levels = from[1].cast<Index>(), .quantize = Quantize::image};
+  Pairing pairing{.offsets = {}, .levels = from.attr("levels").cast<Index>()};
   pairing.offsets.reserve(steps.shape(0));
   for (Index k = 0; k < steps.shape(0); ++k) {
     pairing.offsets.push_back(
         {axes == 3 ? steps.at(k, 0) : 0, steps.at(k, axes - 2), steps.at(k, axes - 1)});
   }
-  if (from[2].is_none()) {
-    pairing.quantize = Quantize::none;
-  } else if (!py::isinstance<py::str>(from[2])) {
-    const auto [low, high] = from[2].cast<std::pair<double, double>>();
-    pairing.quantize = Quantize::fixed;
-    pairing.range = {low, high};
-  }
+  std::tie(pairing.quantize, pairing.range) = range_of(from.attr("value_range"));
   return pairing;
 }
 
@@ -34,15 +29,7 @@ std::vector<Feature> features_of(const std::string& codes) {
   return features;
 }
 
-// A new array of `size` values that fill(span) writes without the GIL.
-template <class T, class Fill>
-py::array filled(Index size, const Fill& fill) {
-  Array<T> result(size);
-  released([&, out = write(result)] { fill(out); });
-  return result;
-}
-
-py::array count(const py::handle& batch, const py::tuple& options, bool symmetric, bool normed) {
+py::array count(const py::handle& batch, const py::handle& options, bool symmetric, bool normed) {
   const Views views(batch);
   const Pairing pairing = pairing_of(options);
   const Index size = cooccurrence_size(views.images, pairing);
@@ -70,7 +57,7 @@ void bind_greylevel(py::module_& module) {
     return filled<double>(views.size() * std::ssize(features),
                           [&](auto out) { haralick(views.images, features, out); });
   });
-  module.def("haralick_images", [](const py::handle& batch, const py::tuple& options,
+  module.def("haralick_images", [](const py::handle& batch, const py::handle& options,
                                    const std::string& codes, bool average) {
     const Views views(batch);
     const Pairing pairing = pairing_of(options);
@@ -81,7 +68,7 @@ void bind_greylevel(py::module_& module) {
       haralick_images(views.images, pairing, features, average, out);
     });
   });
-  module.def("haralick_map", [](const py::handle& batch, const py::tuple& options,
+  module.def("haralick_map", [](const py::handle& batch, const py::handle& options,
                                 const std::array<Index, 3>& sides, const std::string& codes) {
     const Views views(batch);
     const Image& image = views.images.at(0);
@@ -92,15 +79,15 @@ void bind_greylevel(py::module_& module) {
                           [&](auto out) { haralick_map(image, pairing, window, features, out); });
   });
   module.def("haralick_regions", [](const py::handle& batch, const py::handle& label_batch,
-                                    const py::tuple& options, const std::string& codes) {
+                                    const py::handle& options, const std::string& codes) {
     const Views views(batch), labels(label_batch);
     const Pairing pairing = pairing_of(options);
-    const Regions regions = released([&] {
+    Regions regions = released([&] {
       return haralick_regions(views.images.at(0), labels.images.at(0), pairing, features_of(codes));
     });
-    return std::pair{Array<std::uint64_t>(std::ssize(regions.labels), regions.labels.data()),
-                     Array<double>(std::ssize(regions.records), regions.records.data())};
+    return arrays_of(std::move(regions));
   });
+  bind_families(module);
 }
 
 }  // namespace texgeo::bindings

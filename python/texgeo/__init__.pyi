@@ -9,12 +9,15 @@ from .evaluation.curves import summarize_curves as summarize_curves
 from .evaluation.plots import plot_class_spread as plot_class_spread
 from .evaluation.plots import plot_confusion as plot_confusion
 from .evaluation.plots import plot_learning_curves as plot_learning_curves
+from .greylevel.families import grey_level_features as grey_level_features
+from .greylevel.families import grey_level_map as grey_level_map
 from .greylevel.histograms import gain_tangent as gain_tangent
 from .greylevel.maps import haralick_map as haralick_map
 from .greylevel.maps import haralick_regions as haralick_regions
 from .greylevel.matrices import cooccurrence as cooccurrence
 from .greylevel.matrices import haralick as haralick
 from .greylevel.transformers import Cooccurrence as Cooccurrence
+from .greylevel.transformers import GreyLevelFeatures as GreyLevelFeatures
 from .greylevel.transformers import HaralickFeatures as HaralickFeatures
 from .images.bands import declare_bands as declare_bands
 from .images.batches import band_roles as band_roles

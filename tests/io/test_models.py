@@ -27,6 +27,7 @@ MODELS = {
         texgeo.TangentKernelSVC(),
     ],
     "haralick": lambda: [texgeo.HaralickFeatures(np.int64(8), np.array([[0, 2]]))],
+    "grey-levels": lambda: [texgeo.GreyLevelFeatures(["szm", "cm_corr"], value_range=None)],
     "patterns": lambda: [texgeo.LocalBinaryPatterns(range(1, 3))],
 }
 

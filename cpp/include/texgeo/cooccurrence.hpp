@@ -6,10 +6,10 @@
 #include <vector>
 
 #include "texgeo/image.hpp"
+#include "texgeo/quantization.hpp"
 
 namespace texgeo {
 
-inline constexpr Index max_levels = 4096;
 inline constexpr Index max_offsets = 1024;
 /// The most cells in all the matrices of one call.
 inline constexpr Index max_cells = Index{1} << 32;
@@ -19,26 +19,15 @@ struct Offset {
   Index slice = 0, row = 0, col = 0;
 };
 
-struct ValueRange {
-  double low = 0, high = 0;
-};
-
-enum class Quantize : std::uint8_t {
-  none,   ///< The values are levels already.
-  fixed,  ///< Equal bins over `Pairing::range`; values outside go to the end levels.
-  image   ///< Equal bins from the least to the greatest value of each image.
-};
-
 /// Which pairs of pixels are counted, and how their values become levels.
 struct Pairing {
   std::vector<Offset> offsets{{0, 0, 1}, {0, 1, 1}, {0, 1, 0}, {0, 1, -1}};
   Index levels = 32;
   Quantize quantize = Quantize::image;
   ValueRange range{};
-};
 
-/// The least and greatest grey value of all the images; +∞ and −∞ if every pixel is left out.
-ValueRange value_range(Images images);
+  [[nodiscard]] Quantization quantization() const { return {levels, quantize, range}; }
+};
 
 /// Checks the arguments, and returns the size of the result: images × offsets × levels × levels.
 Index cooccurrence_size(Images images, const Pairing& pairing);

@@ -37,15 +37,15 @@ void count_images(Images images, const Pairing& pairing, bool symmetric, std::sp
   const Index size = std::ssize(pairing.offsets) * pairing.levels * pairing.levels;
   for_each_image(images, counting_cost(images, pairing, 0.2), [&](Index i) {
     const auto [image, oriented] = along_memory(images[i], pairing);
-    count_image(image, LevelReader(image, oriented), oriented.offsets, pairing.levels, symmetric,
-                counts.data() + i * size);
+    count_image(image, Quantizer(oriented.quantization(), image), oriented.offsets, pairing.levels,
+                symmetric, counts.data() + i * size);
   });
 }
 
 }  // namespace
 
 template <class Count>
-void count_image(const Image& image, const LevelReader& reader, std::span<const Offset> offsets,
+void count_image(const Image& image, const Quantizer& quantizer, std::span<const Offset> offsets,
                  Index levels, bool symmetric, Count* matrices) {
   const Index pixels = pixel_count(image), stretches = ceil_div(pixels, max_stretch);
   const Index cells = levels * levels, size = std::ssize(offsets) * cells;
@@ -67,7 +67,7 @@ void count_image(const Image& image, const LevelReader& reader, std::span<const 
       own = (partial[worker - 1] = Buffer<Count>(size)).data();
       std::fill_n(own, size, 0);
     }
-    const StretchCounter counter(image, reader, offsets, levels, own);
+    const StretchCounter counter(image, quantizer, offsets, levels, own);
     for (Index stretch = next++; stretch < stretches; stretch = next++) {
       poll_interrupt();
       counter.count(stretch * max_stretch);
@@ -85,9 +85,9 @@ void count_image(const Image& image, const LevelReader& reader, std::span<const 
   });
 }
 
-template void count_image(const Image&, const LevelReader&, std::span<const Offset>, Index, bool,
+template void count_image(const Image&, const Quantizer&, std::span<const Offset>, Index, bool,
                           std::uint32_t*);
-template void count_image(const Image&, const LevelReader&, std::span<const Offset>, Index, bool,
+template void count_image(const Image&, const Quantizer&, std::span<const Offset>, Index, bool,
                           std::uint64_t*);
 
 double counting_cost(Images images, const Pairing& pairing, double nanoseconds_a_cell) {

@@ -11,7 +11,7 @@ namespace texgeo {
 
 /// Writes one matrix for each offset. Count is std::uint32_t or std::uint64_t.
 template <class Count>
-void count_image(const Image& image, const LevelReader& reader, std::span<const Offset> offsets,
+void count_image(const Image& image, const Quantizer& quantizer, std::span<const Offset> offsets,
                  Index levels, bool symmetric, Count* matrices);
 
 /// A rough cost in nanoseconds a pixel, for an image of the batch's mean size.
@@ -23,7 +23,7 @@ void for_each_matrix(const Image& given, const Pairing& pairs, bool symmetric, c
   const Oriented oriented = along_memory(given, pairs);
   const Image& image = oriented.image;
   const Pairing& pairing = oriented.pairing;
-  const LevelReader reader(image, pairing);
+  const Quantizer quantizer(pairing.quantization(), image);
   const Index cells = pairing.levels * pairing.levels, count = std::ssize(pairing.offsets);
   const Index group = std::clamp((Index{1} << 20) / cells, Index{1}, count);
   const auto run = [&]<class Count>(Count) {
@@ -31,7 +31,7 @@ void for_each_matrix(const Image& given, const Pairing& pairs, bool symmetric, c
     for (Index first = 0; first < count; first += group) {
       const auto offsets =
           std::span(pairing.offsets).subspan(first, std::min(group, count - first));
-      count_image(image, reader, offsets, pairing.levels, symmetric, matrices.data());
+      count_image(image, quantizer, offsets, pairing.levels, symmetric, matrices.data());
       parallel_for(std::ssize(offsets), 0.3 * static_cast<double>(cells),
                    [&](Index k) { use(first + k, matrices.data() + k * cells); });
     }

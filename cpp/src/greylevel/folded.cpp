@@ -32,13 +32,12 @@ void for_each_pair_run(std::span<const Run> runs, const Offset& offset, const Im
 
 }  // namespace
 
-Buffer<Level> read_levels(const Image& image, const Pairing& pairing) {
-  const LevelReader reader(image, pairing);
+Buffer<Level> read_levels(const Image& image, const Quantizer& quantizer) {
   const Index pixels = pixel_count(image);
   Buffer<Level> values(pixels + level_slack);
   parallel_for(ceil_div(pixels, max_stretch), 0.3 * max_stretch, [&](Index part) {
     const Index first = part * max_stretch;
-    reader.read(first, std::min(max_stretch, pixels - first), &values[first]);
+    quantizer.read(image, first, std::min(max_stretch, pixels - first), &values[first]);
   });
   return values;
 }
@@ -50,7 +49,7 @@ FoldedTallier::FoldedTallier(Index levels, const Needs& needs)
   counts_ = Buffer<std::uint32_t>(cells);
   std::fill_n(counts_.data(), cells, 0);
   listed_ = Buffer<std::uint32_t>(room);
-  matrix_ = {levels, stride, counts_.data(), listed_.data(), room, 0};
+  matrix_ = {levels, stride, counts_.data(), listed_.data(), room, 0, levels};
 }
 
 void FoldedTallier::tally(const Image& image, const Level* values, std::span<const Run> runs,
@@ -60,16 +59,15 @@ void FoldedTallier::tally(const Image& image, const Level* values, std::span<con
       pending;  // NOLINT(*-member-init): clearing costs more than a small region
   Index count = 0;
   const auto flush = [&] {
-    kernels_.add_runs(values, flat_step(offset, image), pending.data(), count, matrix_);
+    add(values, flat_step(offset, image), std::span(pending).first(count));
     count = 0;
-    if (matrix_.pairs > max_stretch) poll_interrupt();
   };
   for_each_pair_run(runs, offset, image, [&](const PairRun& run) {
     pending[count++] = run;
     if (count == std::ssize(pending)) flush();
   });
   flush();
-  kernels_.tally_folded(matrix_, needs_, scratch_.data(), out);
+  finish(matrix_.levels, out);
 }
 
 void FoldedTallier::tally(const std::uint32_t* square, Tallies out) {
@@ -82,6 +80,30 @@ void FoldedTallier::tally(const std::uint32_t* square, Tallies out) {
     }
   }
   matrix_.pairs = matrix_.room + 1;
+  finish(matrix_.levels, out);
+}
+
+void FoldedTallier::add(const Level* values, Index step, std::span<const PairRun> runs) {
+  constexpr Index chunk = 256;
+  for (Index first = 0; first < std::ssize(runs); first += chunk) {
+    kernels_.add_runs(values, step, &runs[first], std::min(chunk, std::ssize(runs) - first),
+                      matrix_);
+    if (matrix_.pairs > max_stretch) poll_interrupt();
+  }
+}
+
+void FoldedTallier::add(const FoldedTallier& other) {
+  const Index cells = matrix_.levels * matrix_.stride;
+  std::transform(matrix_.counts, matrix_.counts + cells, other.matrix_.counts, matrix_.counts,
+                 std::plus{});
+  matrix_.pairs = matrix_.room + 1;
+}
+
+void FoldedTallier::finish(Index used_levels, Tallies out) {
+  if (needs_.maximal_correlation) {
+    out.values[texgeo::tally::maximal_correlation * out.stride] = maximal_correlation(matrix_);
+  }
+  matrix_.scale_levels = used_levels;
   kernels_.tally_folded(matrix_, needs_, scratch_.data(), out);
 }
 

@@ -21,10 +21,8 @@ void tally_image(const Image& image, const Pairing& pairing, const Needs& needs,
                  const TallyTable& tallies) {
   const Index levels = pairing.levels;
   if (pixel_count(image) < std::min(2 * levels * levels, Index{1} << 20)) {
-    std::vector<Run> lines(image.slices * image.rows,
-                           {0, 0, static_cast<std::int32_t>(image.cols)});
-    for (std::int32_t line = 0; Run& run : lines) run.line = line++;
-    const Buffer<Level> values = read_levels(image, pairing);
+    const std::vector<Run> lines = whole_lines(image);
+    const Buffer<Level> values = read_levels(image, Quantizer(pairing.quantization(), image));
     FoldedTallier tallier(levels, needs);
     for (Index k = 0; k < std::ssize(pairing.offsets); ++k) {
       tallier.tally(image, values.data(), lines, pairing.offsets[k], tallies.from(k));
@@ -56,7 +54,8 @@ void haralick(Images matrices, Features features, std::span<double> records) {
     most_cells = std::max(most_cells, matrix.rows * matrix.cols);
   }
   check_images(matrices);
-  const Needs needs = needs_of(features);
+  const FeatureSet set(features);
+  const Needs& needs = set.needs;
   const Index group = most_cells <= 128 * 128 ? 8 : 1;  // one matrix to a lane
   const double cost = static_cast<double>(group * (most_cells + 200)) * nanoseconds_a_cell;
   parallel_for(ceil_div(count, group), cost, [&](Index g) {
@@ -66,9 +65,9 @@ void haralick(Images matrices, Features features, std::span<double> records) {
       require(tally_matrix(matrices[first + i], needs, tallies.from(i)), "matrix ", first + i,
               " holds a negative or non-finite value; give counts or frequencies");
     }
-    const Averages averages(features, size);
+    const Averages averages(set, size);
     averages.add(tallies.from(0));
-    averages.write(0, size, &records[first * std::ssize(features)]);
+    averages.write(0, size, &records[first * std::ssize(features)], std::ssize(features));
   });
 }
 
@@ -78,13 +77,14 @@ void haralick_images(Images images, const Pairing& pairing, Features features, b
   check_images(images);
   const Index offsets = std::ssize(pairing.offsets), rows = average ? 1 : offsets;
   check_records(records, std::ssize(images) * rows, features);
-  const Needs needs = needs_of(features);
+  const FeatureSet set(features);
+  const Needs& needs = set.needs;
   for_each_image(images, counting_cost(images, pairing, nanoseconds_a_cell), [&](Index i) {
     const TallyTable tallies(offsets);
     tally_image(images[i], pairing, needs, tallies);
-    const Averages averages(features, rows);
+    const Averages averages(set, rows);
     for (Index k = 0; k < offsets; k += rows) averages.add(tallies.from(k));
-    averages.write(0, rows, &records[i * rows * std::ssize(features)]);
+    averages.write(0, rows, &records[i * rows * std::ssize(features)], std::ssize(features));
   });
 }
 

@@ -1,7 +1,7 @@
-// Checking a pairing, and quantising by it.
+// The offsets of a pairing.
 #pragma once
 
-#include "kernels/greylevel/levels.hpp"
+#include "greylevel/quantizer.hpp"
 #include "texgeo/cooccurrence.hpp"
 
 namespace texgeo {
@@ -22,18 +22,5 @@ struct Oriented {
   Pairing pairing;
 };
 Oriented along_memory(const Image& image, const Pairing& pairing);
-
-/// The grey levels of one image.
-class LevelReader {
- public:
-  LevelReader(const Image& image, const Pairing& pairing);
-
-  /// Writes the levels of `count` pixels, from pixel `first` in row-major order.
-  void read(Index first, Index count, Level* out) const;
-
- private:
-  const Image& image_;
-  Quantizer quantizer_;
-};
 
 }  // namespace texgeo

@@ -1,16 +1,11 @@
 #include <algorithm>
-#include <array>
 
 #include "greylevel/averages.hpp"
 #include "greylevel/folded.hpp"
-#include "images/pixels.hpp"
-#include "runtime/check.hpp"
 #include "runtime/parallel.hpp"
 
 namespace texgeo {
 namespace {
-
-constexpr Index max_labelled_pixels = (Index{1} << 31) - 1;
 
 // Consecutive regions that make one task, and their rough cost for one offset.
 struct Group {
@@ -35,17 +30,12 @@ Regions haralick_regions(const Image& image, const Image& labels, const Pairing&
                          Features features) {
   check_pairing(pairing);
   check_features(features);
-  check_images(std::array{image, labels});
-  require(labels.slices == image.slices && labels.rows == image.rows && labels.cols == image.cols,
-          "labels and image differ in size; give one label a pixel");
-  require(labels.channels == 1 && labels.type < PixelType::float32,
-          "labels must be one channel of integers");
-  require(pixel_count(image) <= max_labelled_pixels, "the image has ", pixel_count(image),
-          " pixels, and the limit for regions is ", max_labelled_pixels, "; cut it into tiles");
+  check_labels(image, labels);
 
-  const Buffer<Level> values = read_levels(image, pairing);
+  const Buffer<Level> values = read_levels(image, Quantizer(pairing.quantization(), image));
   const LabelRuns regions(labels);
-  const Needs needs = needs_of(features);
+  const FeatureSet set(features);
+  const Needs& needs = set.needs;
   const Index offsets = std::ssize(pairing.offsets);
   Regions result{regions.labels, std::vector<double>(regions.labels.size() * features.size())};
 
@@ -63,9 +53,10 @@ Regions haralick_regions(const Image& image, const Image& labels, const Pairing&
         }
       }
     });
-    const Averages averages(features, group.count);
+    const Averages averages(set, group.count);
     for (Index k = 0; k < offsets; ++k) averages.add(tallies.from(k * group.count));
-    averages.write(0, group.count, &result.records[group.first * std::ssize(features)]);
+    averages.write(0, group.count, &result.records[group.first * std::ssize(features)],
+                   std::ssize(features));
   };
   std::vector<Group> groups = group_regions(regions, pairing.levels);
   const auto rest = std::partition(groups.begin(), groups.end(),

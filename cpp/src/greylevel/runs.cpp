@@ -1,10 +1,13 @@
 #include "greylevel/runs.hpp"
 
 #include <algorithm>
+#include <array>
+#include <cstring>
 #include <memory_resource>
 #include <unordered_map>
 #include <utility>
 
+#include "images/pixels.hpp"
 #include "runtime/check.hpp"
 #include "runtime/parallel.hpp"
 
@@ -22,6 +25,14 @@ struct Part {
   std::vector<Index> places;          // by number: how many runs, and later where they go
 };
 
+// Passes over values that equal the one before, 32 bytes at a time.
+template <class T>
+Index skip_repeats(const T* row, Index from, Index cols) {
+  constexpr Index step = 32 / sizeof(T);
+  while (from + step <= cols && std::memcmp(row + from - 1, row + from, 32) == 0) from += step;
+  return from;
+}
+
 template <class T>
 Part scan(const Image& image, Index first_line, Index end_line) {
   Part part;
@@ -37,6 +48,7 @@ Part scan(const Image& image, Index first_line, Index end_line) {
     };
     for (Index begin = 0, end = 0; begin < cols; begin = end) {
       const T label = at(end++);
+      if (step == 1 && mask == nullptr) end = skip_repeats(row, end, cols);
       while (end < cols && at(end) == label) ++end;
       if (label == 0) continue;
       require(label > 0, "labels holds ", +label,
@@ -56,6 +68,23 @@ Part scan(const Image& image, Index first_line, Index end_line) {
 }
 
 }  // namespace
+
+std::vector<Run> whole_lines(const Image& image) {
+  std::vector<Run> lines(image.slices * image.rows, {0, 0, static_cast<std::int32_t>(image.cols)});
+  for (std::int32_t line = 0; Run& run : lines) run.line = line++;
+  return lines;
+}
+
+void check_labels(const Image& image, const Image& labels) {
+  constexpr Index max_labelled_pixels = (Index{1} << 31) - 1;
+  check_images(std::array{image, labels});
+  require(labels.slices == image.slices && labels.rows == image.rows && labels.cols == image.cols,
+          "labels and image differ in size; give one label a pixel");
+  require(labels.channels == 1 && labels.type < PixelType::float32,
+          "labels must be one channel of integers");
+  require(pixel_count(image) <= max_labelled_pixels, "the image has ", pixel_count(image),
+          " pixels, and the limit for regions is ", max_labelled_pixels, "; cut it into tiles");
+}
 
 LabelRuns::LabelRuns(const Image& image) {
   const Index lines = image.slices * image.rows, part_lines = ceil_div(Index{1} << 17, image.cols);

@@ -14,6 +14,12 @@ struct Run {
   std::int32_t line, begin, end;
 };
 
+/// The runs that cover an image of fewer than 2³¹ pixels.
+std::vector<Run> whole_lines(const Image& image);
+
+/// Refuses labels that do not suit the image, or LabelRuns.
+void check_labels(const Image& image, const Image& labels);
+
 struct LabelRuns {
   /// `image` holds integers, has one channel and has fewer than 2³¹ pixels.
   explicit LabelRuns(const Image& image);

@@ -15,10 +15,10 @@ struct Interval {
 };
 
 // The positions on an axis that have a position `step` before them, and those that have none.
-Interval inside(Index step, Index size) {
+Interval paired(Index step, Index size) {
   return {std::max<Index>(step, 0), size + std::min<Index>(step, 0)};
 }
-Interval outside(Index step, Index size) {
+Interval unpaired(Index step, Index size) {
   return step < 0 ? Interval{size + step, size} : Interval{0, step};
 }
 
@@ -56,11 +56,11 @@ Triples& thread_triples(int levels) {
 }  // namespace
 
 template <class Count>
-StretchCounter<Count>::StretchCounter(const Image& image, const LevelReader& reader,
+StretchCounter<Count>::StretchCounter(const Image& image, const Quantizer& quantizer,
                                       std::span<const Offset> offsets, Index levels,
                                       Count* matrices)
     : image_(image),
-      reader_(reader),
+      quantizer_(quantizer),
       levels_(static_cast<int>(levels)),
       length_(std::min(max_stretch, pixel_count(image))),
       directions_(std::ssize(offsets)) {
@@ -112,7 +112,9 @@ void StretchCounter<Count>::read(Index first) const {
     const Index end = std::clamp(pixel_count(image_) - start, begin, size);
     Level* values = &values_[piece.position];
     std::fill(values, values + begin, static_cast<Level>(levels_));
-    if (begin < end) reader_.read(start + begin, end - begin, values + begin);
+    if (begin < end)
+      quantizer_.read(image_, start + begin, end - begin, values + begin,
+                      static_cast<Level>(levels_));
     std::fill(values + end, values + size, static_cast<Level>(levels_));
   }
 }
@@ -161,13 +163,13 @@ void StretchCounter<Count>::finish(const Direction& direction, Index first, Inde
   const Interval all{first, first + size};
   const auto add_lines = [&](Interval lines, Count change) {
     for_each_run(all, plane, lines, [&](Interval span) {
-      for_each_comb(span, cols, inside(col_step, cols), adding(change));
+      for_each_comb(span, cols, paired(col_step, cols), adding(change));
     });
   };
-  if (!direction.near) return add_lines(inside(row_step, plane), 1);
+  if (!direction.near) return add_lines(paired(row_step, plane), 1);
   adding(1)({first + counted, all.end}, 1);
-  for_each_comb(all, cols, outside(col_step, cols), adding(~Count{}));
-  if (image_.slices > 1) add_lines(outside(row_step, plane), ~Count{});
+  for_each_comb(all, cols, unpaired(col_step, cols), adding(~Count{}));
+  if (image_.slices > 1) add_lines(unpaired(row_step, plane), ~Count{});
 }
 
 template class StretchCounter<std::uint32_t>;

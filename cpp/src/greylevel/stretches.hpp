@@ -11,7 +11,7 @@ namespace texgeo {
 template <class Count>
 class StretchCounter {
  public:
-  StretchCounter(const Image& image, const LevelReader& reader, std::span<const Offset> offsets,
+  StretchCounter(const Image& image, const Quantizer& quantizer, std::span<const Offset> offsets,
                  Index levels, Count* matrices);
 
   /// Counts the pairs whose second pixel is among the max_stretch from `first` on.
@@ -37,7 +37,7 @@ class StretchCounter {
   void finish(const Direction& direction, Index first, Index counted, Index size) const;
 
   const Image& image_;
-  const LevelReader& reader_;
+  const Quantizer& quantizer_;
   int levels_;
   Index length_, direction_count_ = 0, piece_count_ = 0;
   Buffer<Direction> directions_;

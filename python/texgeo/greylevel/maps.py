@@ -15,10 +15,10 @@ from texgeo.greylevel.pairing import (
     VOLUME_DIRECTIONS,
     Features,
     Pairing,
-    ValueRange,
     as_pairing,
     select_features,
 )
+from texgeo.greylevel.quantization import ValueRange
 from texgeo.greylevel.ranges import for_the_core, is_found
 from texgeo.greylevel.window_maps import WindowMap, is_volume, map_image
 from texgeo.images.batches import Array, Batch, as_image, as_numbers

@@ -4,7 +4,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from texgeo import _core
-from texgeo.greylevel.pairing import FEATURES, Features, ValueRange, as_pairing, select_features
+from texgeo.greylevel.pairing import FEATURES, Features, as_pairing, select_features
+from texgeo.greylevel.quantization import ValueRange
 from texgeo.images.batches import Array, Batch, Images, as_batch, as_numbers
 
 

@@ -1,7 +1,6 @@
 """The options that all co-occurrence functions share: offsets, levels, range and features."""
 
-import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import lru_cache
 from itertools import product
 from typing import Any, NamedTuple, TypeAlias
@@ -9,10 +8,10 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
+from texgeo.greylevel.quantization import CheckedRange, ValueRange, as_range
 from texgeo.images.batches import Array
 from texgeo.runtime.arguments import whole_number
 
-ValueRange: TypeAlias = Sequence[float] | str | None
 Features: TypeAlias = Iterable[str] | str
 
 DIRECTIONS = ((0, 1), (1, 1), (1, 0), (1, -1))
@@ -49,7 +48,7 @@ class Pairing(NamedTuple):
 
     offsets: Array
     levels: int
-    value_range: tuple[float, float] | str | None
+    value_range: CheckedRange
 
     @property
     def volumes(self) -> bool:
@@ -62,14 +61,7 @@ def as_pairing(offsets: ArrayLike, levels: int, value_range: ValueRange) -> Pair
         steps = _known_offsets(*map(tuple, offsets))  # type: ignore[arg-type]
     except TypeError:
         steps = _as_offsets(offsets)
-    return Pairing(steps, whole_number("levels", levels), _as_range(value_range))
-
-
-def usable_range(low: float, high: float) -> tuple[float, float]:
-    """Return a range that gives the levels which ``"image"`` gives for these extreme values."""
-    if low > high:
-        return 0.0, 1.0
-    return (low, high) if low < high else (low, low + max(1.0, math.ulp(low)))
+    return Pairing(steps, whole_number("levels", levels), as_range(value_range))
 
 
 def select_features(features: Features) -> tuple[bytes, np.dtype[np.void]]:
@@ -106,15 +98,3 @@ def _as_offsets(offsets: ArrayLike) -> Array:
     if steps.dtype.kind not in "uf" or (steps != np.floor(steps)).any():
         raise ValueError(f"offsets holds {steps.tolist()}; {cure}")
     return steps.astype(float).clip(-_LONGEST, _LONGEST).astype(np.int64)
-
-
-def _as_range(value_range: Any) -> tuple[float, float] | str | None:
-    if value_range is None or (isinstance(value_range, str) and value_range == "image"):
-        return value_range
-    try:
-        low, high = np.asarray(value_range, dtype=float).tolist()
-    except (TypeError, ValueError):
-        raise ValueError(
-            f'value_range is {value_range!r}; give (low, high), "image" or None'
-        ) from None
-    return low, high

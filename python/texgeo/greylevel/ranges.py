@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from texgeo import _core
-from texgeo.greylevel.pairing import usable_range
+from texgeo.greylevel.quantization import usable_range
 from texgeo.images.bands import Roles, declared_roles, with_roles
 from texgeo.images.batches import Array, Batch, as_batch
 from texgeo.images.lazy import Chunked, aligned, run_serially

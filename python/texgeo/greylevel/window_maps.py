@@ -25,9 +25,8 @@ class WindowMap(NamedTuple):
 
     def record(self) -> np.dtype[np.void]:
         """Return the type of the records, and refuse options that `compute` would refuse."""
-        pixel = np.zeros((1,) * (4 if self.volume else 3))
-        value_range = (0.0, 1.0) if is_found(self.value_range) else self.value_range
-        return self.compute(as_image(pixel, volume=self.volume), value_range=value_range).dtype
+        pixel = as_image(np.full((1,) * (4 if self.volume else 3), np.nan), volume=self.volume)
+        return self.compute(pixel, value_range=self.value_range).dtype
 
 
 def is_volume(image: Any) -> bool:

@@ -5,18 +5,118 @@
 namespace texgeo::TEXGEO_ISA {
 namespace {
 
-// The features of one matrix in each lane.
-class Formulas {
+// The tallies of one matrix in each lane. Each kind of formula gives the feature of a code.
+class Lanes {
  public:
-  explicit Formulas(Tallies tallies) : tallies_(tallies) {}
+  Lanes(Tallies tallies, const double* log_total) : tallies_(tallies), log_total_(log_total) {}
 
-  [[nodiscard, gnu::always_inline]] Doubles operator()(Feature feature) const {
+  [[nodiscard]] Doubles at(int name) const {
+    return load(tallies_.values + name * tallies_.stride);
+  }
+
+ protected:
+  // An entropy under this is rounding error: one odd pair among 2³⁷ gives 3e-10.
+  static Doubles denoise(Doubles bits) { return bits > 1e-11 ? bits : Doubles{}; }
+
+  [[nodiscard]] Doubles mean_of(int name) const { return at(name) / at(tally::total); }
+
+  // Σ p², from Σ c².
+  [[nodiscard]] Doubles uniformity_of(int name) const {
+    return at(name) / (at(tally::total) * at(tally::total));
+  }
+
+  // −Σ p log₂ p, from Σ c ln c.
+  [[nodiscard]] Doubles entropy_of(int name) const {
+    return denoise((load(log_total_) - mean_of(name)) * (1 / ln2));
+  }
+
+ private:
+  Tallies tallies_;
+  const double* log_total_;
+};
+
+struct StoredFormulas : Lanes {
+  using Lanes::Lanes;
+
+  [[nodiscard]] Doubles operator()(int code) const { return at(code); }
+};
+
+struct SizeFormulas : Lanes {
+  using Lanes::Lanes;
+
+  [[nodiscard, gnu::always_inline]] Doubles operator()(int code) const {
+    using enum SizeFeature;
+    switch (static_cast<SizeFeature>(code)) {
+      case level_nonuniformity:
+        return mean_of(size_tally::level_squares);
+      case normalised_level_nonuniformity:
+        return uniformity_of(size_tally::level_squares);
+      case size_nonuniformity:
+        return mean_of(size_tally::size_squares);
+      case normalised_size_nonuniformity:
+        return uniformity_of(size_tally::size_squares);
+      case percentage:
+        return at(size_tally::total) / at(size_tally::pixels);
+      case level_variance:
+        return at(size_tally::level_variance);
+      case size_variance:
+        return at(size_tally::size_variance);
+      case entropy:
+        return entropy_of(size_tally::information);
+      case energy:
+        return uniformity_of(size_tally::squares);
+      default:
+        return mean_of(size_tally::small + code);
+    }
+  }
+};
+
+class PairFormulas : public Lanes {
+ public:
+  using Lanes::Lanes;
+
+  [[nodiscard, gnu::always_inline]] Doubles operator()(int code) const {
+    return code < feature_count ? of(static_cast<Feature>(code))
+                                : of(static_cast<SymmetricFeature>(code));
+  }
+
+ private:
+  [[nodiscard, gnu::always_inline]] Doubles of(SymmetricFeature feature) const {
+    using enum SymmetricFeature;
+    const Doubles average = at(tally::mean_x) + 1;
+    switch (feature) {
+      case joint_average:
+        return average;
+      case sum_average:
+        return 2 * average;
+      case autocorrelation:
+        return covariance() + average * average;
+      case inverse_difference:
+        return mean_of(tally::inverse_difference);
+      case normalised_inverse_difference:
+        return mean_of(tally::normalised_inverse_difference);
+      case normalised_homogeneity:
+        return mean_of(tally::normalised_closeness);
+      case inverse_variance:
+        return mean_of(tally::inverse_variance);
+      case joint_maximum:
+        return mean_of(tally::largest_cell);
+      case cluster_shade:
+        return at(tally::sum_third);
+      case cluster_prominence:
+        return at(tally::sum_fourth);
+      default:
+        return at(tally::maximal_correlation);
+    }
+  }
+
+  [[nodiscard, gnu::always_inline]] Doubles of(Feature feature) const {
     using enum Feature;
     switch (feature) {
       case angular_second_moment:
-        return second_moment();
+        return uniformity_of(tally::squares);
       case energy:
-        return sqrt(second_moment());
+        return sqrt(uniformity_of(tally::squares));
       case contrast:
         return mean_of(tally::squared_difference);
       case dissimilarity:
@@ -61,28 +161,10 @@ class Formulas {
     }
   }
 
-  [[nodiscard]] Doubles at(int name) const {
-    return load(tallies_.values + name * tallies_.stride);
-  }
-
- private:
-  // An entropy under this is rounding error: one odd pair among 2³⁷ gives 3e-10.
-  static Doubles denoise(Doubles bits) { return bits > 1e-11 ? bits : Doubles{}; }
-
-  [[nodiscard]] Doubles mean_of(int name) const { return at(name) / at(tally::total); }
-
-  [[nodiscard]] Doubles second_moment() const {
-    return at(tally::squares) / (at(tally::total) * at(tally::total));
-  }
-
   [[nodiscard]] Doubles covariance() const {
     const Doubles shift = at(tally::mean_x) - at(tally::mean_y);
     return 0.5 * (at(tally::variance_x) + at(tally::variance_y) + shift * shift -
                   mean_of(tally::squared_difference));
-  }
-
-  [[nodiscard]] Doubles entropy_of(int name) const {
-    return denoise((log(at(tally::total)) - mean_of(name)) * (1 / ln2));
   }
 
   // Haralick's HXY1 and HXY2 both equal HX + HY.
@@ -90,30 +172,54 @@ class Formulas {
     return denoise(entropy_of(tally::x_information) + entropy_of(tally::y_information) -
                    entropy_of(tally::cell_information));
   }
-
-  Tallies tallies_;
 };
 
-void add(Tallies tallies, Index count, const FeatureSums& sums) {
-  for (Index f = 0; f <= sums.feature_count; ++f) {
-    double* row = sums.values + f * sums.stride;
-    for (Index i = 0; i < count; i += width) {
-      const Formulas formulas({tallies.values + i, tallies.stride});
-      const Doubles value = f < sums.feature_count ? formulas(sums.features[f]) : splat(1.0);
-      store(row + i, load(row + i) + (formulas.at(tally::total) > 0 ? value : Doubles{}));
+template <class Kind>
+void add_features(Tallies tallies, Index count, const FeatureSums& sums) {
+  constexpr Index block = 256;
+  double log_totals[block];
+  for (Index first = 0; first < count; first += block) {
+    const Index size = min(block, count - first);
+    const double* totals = tallies.values + first;
+    for (Index i = 0; sums.entropies && i < size; i += width) {
+      store(log_totals + i, log(load(totals + i)));
+    }
+    for (Index f = 0; f <= sums.feature_count; ++f) {
+      double* row = sums.values + f * sums.stride + first;
+      const int code = f < sums.feature_count ? sums.codes[f] : -1;
+      for (Index i = 0; i < size; i += width) {
+        const Kind formulas({tallies.values + first + i, tallies.stride}, log_totals + i);
+        const Doubles value = code >= 0 ? formulas(code) : splat(1.0);
+        store(row + i, load(row + i) + (load(totals + i) > 0 ? value : Doubles{}));
+      }
     }
   }
 }
 
-void average(const FeatureSums& sums, Index first, Index count, double* __restrict records) {
-  const Index features = sums.feature_count;
+void add(Tallies tallies, Index count, const FeatureSums& sums) {
+  switch (sums.formulas) {
+    case Formulas::pairs:
+      return add_features<PairFormulas>(tallies, count, sums);
+    case Formulas::sizes:
+      return add_features<SizeFormulas>(tallies, count, sums);
+    default:
+      return add_features<StoredFormulas>(tallies, count, sums);
+  }
+}
+
+void average(const FeatureSums& sums, Index first, Index count, const Records& records) {
+  const Index features = sums.feature_count, stride = records.stride;
   for (Index i = 0; i < count; i += width) {
     const double* column = sums.values + first + i;
-    const Doubles offsets = load(column + features * sums.stride);
+    const Doubles matrices = load(column + features * sums.stride);
     for (Index f = 0; f < features; ++f) {
-      const Doubles means = load(column + f * sums.stride) / offsets;  // 0/0 without pairs
-      for (Index lane = 0; lane < min(Index{width}, count - i); ++lane) {
-        records[(i + lane) * features + f] = means[lane];
+      const Doubles means = load(column + f * sums.stride) / matrices;  // 0/0 if all are empty
+      double* out = records.values + i * stride + records.columns[f];
+      if (count - i >= width) {
+#pragma GCC unroll 8
+        for (int lane = 0; lane < width; ++lane) out[lane * stride] = means[lane];
+      } else {
+        for (Index lane = 0; lane < count - i; ++lane) out[lane * stride] = means[lane];
       }
     }
   }

@@ -6,22 +6,29 @@
 
 namespace texgeo {
 
-/// A grey level. The number of levels itself marks a pixel that is left out.
+/// A grey level, from 0.
 using Level = std::uint16_t;
 
-/// If `scaled`, a value's level is (value/2 − half_low) · scale + nudge, rounded down and clamped.
-/// Halving keeps the widest range of doubles from overflowing.
-struct Quantizer {
+/// Marks a pixel that is left out. It is above every level by more than any tolerance.
+inline constexpr Level outside = 0x7FFF;
+
+struct Bins {
+  enum Kind : std::uint8_t {
+    none,   ///< The values are levels.
+    equal,  ///< (value/2 − half_low) · scale + nudge, rounded down and clamped.
+    edged   ///< The number of `edges` below the value.
+  };
+  Kind kind;
   int levels;
-  bool scaled;
-  double half_low, scale, nudge;
+  Level missing;                  ///< for pixels that are left out
+  double half_low, scale, nudge;  ///< halving keeps the widest range of doubles from overflowing
+  const double* edges;            ///< levels − 1, rising
 };
 
 struct LevelKernels {
   /// Writes the levels of `count` pixels, from pixel `first` in row-major order. Returns false if a
   /// value that should be a level already is not one.
-  bool (*quantize)(const Image& image, const Quantizer& quantizer, Index first, Index count,
-                   Level* out);
+  bool (*quantize)(const Image& image, const Bins& bins, Index first, Index count, Level* out);
 };
 
 TEXGEO_KERNELS(LevelKernels, level)

@@ -47,6 +47,18 @@ const CountLogs& count_logs() {
   return logs;
 }
 
+struct CellSums {
+  // A pair of equal levels counts twice in one cell, and any other once in each of two.
+  void add_folded(Doubles pairs, Bits<Doubles> diagonal, const CountLogs* logs) {
+    const Doubles c = diagonal ? 2 * pairs : pairs;
+    squares += 2 * pairs * c;
+    highest = max(highest, c);
+    if (logs != nullptr) information += 2 * pairs * (*logs)(c);
+  }
+
+  Doubles squares{}, information{}, highest{};
+};
+
 // The histograms of x, y, x + y and |x − y|, and the sums over cells.
 struct Marginals {
   Marginals(Index levels, double* scratch)
@@ -93,8 +105,8 @@ struct Marginals {
         sum_over(differences, levels, [](Doubles c, Doubles d) { return c * d; });
     at(tally::closeness) =
         sum_over(differences, levels, [](Doubles c, Doubles d) { return c * closeness(d); });
-    at(tally::squares) = sum(squares);
-    at(tally::cell_information) = sum(cell_information);
+    at(tally::squares) = sum(cells.squares);
+    at(tally::cell_information) = sum(cells.information);
     if (needs.sum_information) at(tally::sum_information) = information_of(sums, 2 * levels - 1);
     if (needs.difference_information) {
       at(tally::difference_information) = information_of(differences, levels);
@@ -105,7 +117,7 @@ struct Marginals {
   double *x, *y, *sums;
   double* differences;  // has room for negative indices too
   double* spare;
-  Doubles squares{}, cell_information{};
+  CellSums cells;
 };
 
 // Adds `scale` times the matrix. Returns its largest cell, or NaN if one is negative or NaN.
@@ -139,8 +151,7 @@ double add_dense(const Image& matrix, double scale, bool logarithms, Marginals& 
     }
   }
   for (Index d = 1; d < levels; ++d) to.differences[d] += to.differences[-d];
-  to.squares = squares;
-  to.cell_information = cell_information;
+  to.cells = {squares, cell_information};
   return sum(wrong) == 0 ? largest(highest) : __builtin_nan("");
 }
 
@@ -187,15 +198,6 @@ void add_runs(const Level* levels, Index step, const PairRun* runs, Index count,
   flush();
 }
 
-// Adds the sums over cells. A pair of equal levels counts twice in one cell, and any other once in
-// each of two.
-inline void add_cells(Doubles pairs, Bits<Doubles> diagonal, const CountLogs* logs,
-                      Doubles& squares, Doubles& cell_information) {
-  const Doubles c = diagonal ? 2 * pairs : pairs;
-  squares += 2 * pairs * c;
-  if (logs != nullptr) cell_information += 2 * pairs * (*logs)(c);
-}
-
 // A cell that is listed again has been emptied, and adds nothing.
 void take_listed(const FoldedMatrix& matrix, const CountLogs* logs, Marginals& to) {
   double *const pairs = to.spare, *const distances = pairs + block / 2 + width;
@@ -210,21 +212,20 @@ void take_listed(const FoldedMatrix& matrix, const CountLogs* logs, Marginals& t
       cell = 0;
       to.x[x] += c;
       to.y[x + distance] += c;
-      to.sums[2 * x + distance] += 2 * c;
+      to.sums[distance % 2 * to.levels + distance / 2 + x] += 2 * c;
       to.differences[distance] += 2 * c;
     }
     store(pairs + count, Doubles{});
     store(distances + count, Doubles{});
     for (Index i = 0; i < count; i += width) {
-      add_cells(load(pairs + i), load(distances + i) == 0, logs, to.squares, to.cell_information);
+      to.cells.add_folded(load(pairs + i), load(distances + i) == 0, logs);
     }
   }
 }
 
-// Only the information of the sums is used, so the even ones can come before the odd ones.
 void take_all(const FoldedMatrix& matrix, const CountLogs* logs, Marginals& to) {
   using Counts = Vec<std::int32_t, width>;
-  Doubles squares{}, cell_information{};
+  CellSums cells;
   double *const lows = to.x, *const highs = to.y;
   for (Index distance = 0; distance < to.levels; ++distance) {
     auto* row = reinterpret_cast<std::int32_t*>(matrix.counts) + distance * matrix.stride;
@@ -238,7 +239,7 @@ void take_all(const FoldedMatrix& matrix, const CountLogs* logs, Marginals& to) 
     for (Index x = 0; x < size; x += width) {
       const Doubles c = __builtin_convertvector((load<std::int32_t, width>(row + x)), Doubles);
       store(row + x, Counts{});
-      add_cells(c, diagonal, logs, squares, cell_information);
+      cells.add_folded(c, diagonal, logs);
       total += c;
       add_to(lows + x, c);
       add_to(highs + x + distance, c);
@@ -246,10 +247,30 @@ void take_all(const FoldedMatrix& matrix, const CountLogs* logs, Marginals& to) 
     }
     to.differences[distance] = 2 * sum(total);
   }
-  to.squares = squares;
-  to.cell_information = cell_information;
+  to.cells = cells;
 }
 
+// The tallies that IBSI adds to Haralick's.
+void write_symmetric(const Marginals& from, const Needs& needs, double levels, Tallies out) {
+  const auto at = [&](int name) -> double& { return out.values[name * out.stride]; };
+  if (needs.largest_cell) at(tally::largest_cell) = largest(from.cells.highest);
+  for (int k = 0; needs.inverses && k < Inverses::count; ++k) {
+    at(tally::inverse_difference + k) =
+        sum_over(from.differences, from.levels,
+                 [&](Doubles c, Doubles d) { return c * Inverses(d, levels).weights[k]; });
+  }
+  const auto evens = static_cast<double>(from.levels);
+  for (int order = 3; needs.higher_moments && order <= 4; ++order) {
+    const auto term = [&](Doubles c, Doubles k) {
+      const Doubles s = (k < evens ? 2 * k : 2 * (k - evens) + 1) - 2 * at(tally::mean_x);
+      return c * s * s * (order == 3 ? s : s * s);
+    };
+    at(tally::sum_third + order - 3) =
+        sum_over(from.sums, 2 * from.levels - 1, term) / at(tally::total);
+  }
+}
+
+// In the histogram of x + y the even sums come before the odd ones, so that a row adds as a whole.
 void tally_folded(FoldedMatrix& matrix, const Needs& needs, double* scratch, Tallies out) {
   Marginals to(matrix.levels, scratch);
   matrix.counts[matrix.levels * matrix.stride] = 0;
@@ -259,6 +280,7 @@ void tally_folded(FoldedMatrix& matrix, const Needs& needs, double* scratch, Tal
   for (Index k = 0; k < to.levels; k += width) add_to(to.x + k, load(to.y + k));
   to.y = to.x;
   to.write(needs, count_logs(), out);
+  write_symmetric(to, needs, static_cast<double>(matrix.scale_levels), out);
 }
 
 }  // namespace

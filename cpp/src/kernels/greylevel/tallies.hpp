@@ -24,14 +24,25 @@ enum Name : std::uint8_t {
   y_information,
   sum_information,
   difference_information,
+  haralick_count,
+  // Only symmetric matrices have the others. N is the number of levels, and d is |x − y|.
+  inverse_difference = haralick_count,  // Σ c / (1 + d)
+  normalised_inverse_difference,        // Σ c / (1 + d / N)
+  normalised_closeness,                 // Σ c / (1 + d² / N²)
+  inverse_variance,                     // Σ c / d², off the diagonal
+  largest_cell,
+  sum_third,  // the central moments of x + y
+  sum_fourth,
+  maximal_correlation,
   count
 };
 }  // namespace tally
 
 /// The groups of tallies that some features need; the others are not computed.
 struct Needs {
-  bool moments, squares, cell_information, marginal_information, sum_information,
-      difference_information;
+  bool moments = false, squares = false, cell_information = false, marginal_information = false;
+  bool sum_information = false, difference_information = false;
+  bool inverses = false, largest_cell = false, higher_moments = false, maximal_correlation = false;
 };
 
 /// Tally t of matrix i is values[t · stride + i].
@@ -56,6 +67,7 @@ struct FoldedMatrix {
   std::uint32_t* counts;
   std::uint32_t* listed;  ///< x + 2¹⁶ (y − x) of each pair, unless there are more than `room`
   Index room, pairs;
+  Index scale_levels;  ///< N of the normalised tallies, which may be less than `levels`
 };
 
 struct TallyKernels {

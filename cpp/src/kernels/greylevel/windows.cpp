@@ -96,12 +96,11 @@ void tally_sums(const Windows& windows, bool moments, double* columns, Tallies o
       put(tally::absolute_difference, 2 * sums[absolute]);
       put(tally::closeness, 2 * sums[close]);
       if (!moments) continue;
-      const Doubles mean = sums[level_sum] / total, origin = round_to(mean, rounder<double>);
-      const Doubles first = sums[level_sum] - total * origin;
-      const Doubles second = sums[level_squares] - origin * (sums[level_sum] + first);
+      const Doubles mean = sums[level_sum] / total;
+      const Doubles spread = variance_of_levels(sums[level_sum], sums[level_squares], total);
       for (int axis = 0; axis < 2; ++axis) {
         put(tally::mean_x + axis, mean);
-        put(tally::variance_x + axis, variance(first, second, total));
+        put(tally::variance_x + axis, spread);
       }
     }
   }
