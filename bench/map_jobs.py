@@ -3,17 +3,18 @@
 Usage: python -m bench.map_jobs [--side 5120] [--width 20000] [--repeats 3]
 
 The full sizes are --side 20000 --width 80000, which need 11 GB in the temporary folder. The serial
-share and the peak are those of the command on two threads, measured as in whole_jobs.py.
+share and the peak are those of the command on two threads, measured as in whole_jobs.py,
+less the libraries' loading, which a map of 16×16 pixels shows.
 """
 
 import argparse
 import contextlib
-import os
 import subprocess
 import tempfile
 import time
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
@@ -58,8 +59,7 @@ def timed(job: Callable[[], object], threads: int) -> Times:
     starts = [clock() for clock in clocks]
     job()
     spent = Times(*(clock() - start for clock, start in zip(clocks, starts, strict=True)))
-    with contextlib.suppress(FileNotFoundError):
-        os.remove("map.tif")
+    Path("map.tif").unlink(missing_ok=True)
     return spent
 
 
@@ -94,7 +94,11 @@ def main() -> None:
         timed(mapping("mosaic.png"), 1)  # loads the libraries
         rounds = [[timed(*job) for job in jobs.values()] for _ in range(arguments.repeats)]
         subprocess.run(["cc", "-shared", "-fPIC", "-fopenmp", "-o", "probe.so", PROBE], check=True)
-        commands = {name: run(f"map {name}.tif -o map.tif", 2) for name in ("square", "strips")}
+        write_scene("tiny.tif", pixels, 16, 16)
+        start = run("map tiny.tif -o tiny-map.tif", 2)
+        commands = {
+            name: run(f"map {name}.tif -o {name}-map.tif", 2) for name in ("square", "strips")
+        }
     kernel_time, one, two, tiles, strips = (
         Times(*map(median, zip(*runs, strict=True))) for runs in zip(*rounds, strict=True)
     )
@@ -109,8 +113,10 @@ def main() -> None:
         print(f"{text:42}{wall:8.2f}{processor:11.2f}")
     print(f"one thread: {one.wall:.2f} s, {1e9 * one.processor / side**2:.0f} ns a pixel")
     for name, found in commands.items():
-        share = found.locked + found.alone
+        serial, fixed = ((job.locked + job.alone) * job.processor for job in (found, start))
+        share = (serial - fixed) / (found.processor - start.processor)
         print(f"{name}: a serial share of {share:.1%}, and {found.megabytes:.0f} MB at the peak")
+    print(f"loading the libraries: {start.processor:.2f} s")
 
 
 if __name__ == "__main__":
