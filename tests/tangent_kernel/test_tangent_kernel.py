@@ -15,7 +15,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from texgeo import Cooccurrence, NormalizeGain, TangentKernelSVC, gain_tangent
 from texgeo.tangent_kernel import large_svm
-from texgeo.tangent_kernel.whitening import TangentWhitening
+from texgeo.tangent_kernel.metric import TangentMetric
 
 
 def bell(ndim, bins, value_range, gain=1.0):
@@ -57,11 +57,21 @@ def test_each_matrix_has_its_own_savitzky_golay_derivative(rng):
 
 @pytest.mark.parametrize("count", [5, 30, 80])
 @pytest.mark.parametrize("gamma", [0, 0.5, 0.95])
-def test_whitening_gives_the_dense_kernel(rng, count, gamma):
+def test_the_metric_gives_the_dense_kernel(rng, count, gamma):
     tangents, x = 10 * rng.normal(size=(count, 30)), rng.normal(size=(7, 30))
     dense = x @ np.linalg.inv((1 - gamma) * np.eye(30) + gamma * tangents.T @ tangents) @ x.T
-    white = TangentWhitening(tangents, gamma)(x)
-    assert_allclose(white @ white.T / (1 - gamma), dense, atol=1e-10)
+    metric = TangentMetric(tangents, gamma)
+    assert_allclose(metric.kernel(x, 5) / (1 - gamma), dense[:, :5], atol=1e-9)
+    assert_allclose(metric.apply(x) @ x.T / (1 - gamma), dense, atol=1e-9)
+
+
+@pytest.mark.parametrize("unit", [1e-9, 1e4, 1e9])
+def test_raw_vectors_and_repeated_tangents_of_any_size(rng, unit):
+    labels = np.arange(20) % 2
+    vectors = (rng.normal(size=(20, 50)) + 3 * labels[:, None]) * unit
+    tangents = np.tile(rng.normal(size=50) * unit, (20, 1))
+    model = TangentKernelSVC(embedding="raw").fit(vectors[:10], labels[:10], tangents[:10])
+    assert model.score(vectors[10:], labels[10:]) == 1
 
 
 @pytest.mark.parametrize(("embedding", "power"), [("identity", 1), ("sqrt", 0.5)])

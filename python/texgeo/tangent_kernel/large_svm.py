@@ -20,7 +20,7 @@ _MOST_ROUNDS = 100
 _TOLERANCE = 1e-4
 
 
-def ridged_kernel(points: Array, ridge: Array | float) -> Array:
+def _ridged_kernel(points: Array, ridge: Array) -> Array:
     """Return the linear kernel, as if each point had one more coordinate of its own."""
     kernel = points @ points.T
     kernel.flat[:: len(points) + 1] += ridge
@@ -47,7 +47,7 @@ def solve_by_groups(points: Array, signs: Array, nu: float, ridge: float) -> tup
         _, firsts, groups, sizes = np.unique(keys, True, True, True)
         averaging = csr_array((1 / sizes[groups], (groups, np.arange(count))))
         means = averaging @ points
-        svm = trial_fit(ridged_kernel(means, ridge / sizes), signs[firsts], nu, sizes)
+        svm = trial_fit(_ridged_kernel(means, ridge / sizes), signs[firsts], nu, sizes)
         dual, intercept = svm.dual_coef_[0], svm.intercept_[0]
         direction = dual @ means[svm.support_]
         if ridge * (dual**2 / sizes[svm.support_]).sum() > 0.01 * direction @ direction:

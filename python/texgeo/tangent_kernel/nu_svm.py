@@ -1,4 +1,4 @@
-"""A linear ν-SVM on whitened vectors, solved by libsvm and kept as plain arrays."""
+"""A linear ν-SVM under the tangent metric, solved by libsvm and kept as plain arrays."""
 
 from itertools import combinations
 from typing import TypeAlias
@@ -8,8 +8,8 @@ from scipy.sparse import csr_array
 from sklearn.svm import NuSVC
 
 from texgeo.images.batches import Array
-from texgeo.tangent_kernel.large_svm import ridged_kernel, solve_by_groups, trial_fit
-from texgeo.tangent_kernel.whitening import TangentWhitening
+from texgeo.tangent_kernel.large_svm import solve_by_groups, trial_fit
+from texgeo.tangent_kernel.metric import TangentMetric
 
 Model: TypeAlias = tuple[Array, Array | None, Array]
 """Components, their mixing into pairs of classes (or ``None``), and intercepts."""
@@ -41,38 +41,43 @@ def vote(vectors: Array, model: Model, classes: int) -> Array:
     return (table > 0).sum(2) + total / (3 * (np.abs(total) + 1))
 
 
-class WhitenedSvm:
+class TangentSvm:
     """One training set, ready to be solved for any ν. Labels count from 0."""
 
     def __init__(self, vectors: Array, tangents: Array, labels: Array, gamma: float) -> None:
-        count, cells = vectors.shape
         self._labels = labels
-        self._whiten = TangentWhitening(tangents.reshape(-1, cells), gamma)
+        self._metric = TangentMetric(tangents.reshape(-1, vectors.shape[1]), gamma)
         self._centre = vectors.mean(0)
-        self._points = self._whiten(vectors - self._centre)
-        self._scale = np.sqrt(_ENERGY * count) / (np.linalg.norm(self._points) or 1)
-        self._points *= self._scale
+        self._points = vectors - self._centre
 
     def solve(self, nu: float) -> Model:
-        """Return the decisions between pairs of classes, in the space before whitening."""
+        """Return the decisions between pairs of classes."""
         nu = min(nu, largest_nu(self._labels) * (1 - 1e-9))  # at the bound the margin is undefined
         count, cells = self._points.shape
         solve = self._solve_together if count <= max(cells, _MOST_TOGETHER) else self._solve_apart
-        directions, mixing, intercepts = solve(nu)
-        components = self._scale * self._whiten(directions)
+        components, mixing, intercepts = solve(nu)
         shift = components @ self._centre
         return components, mixing, intercepts - (shift if mixing is None else mixing @ shift)
 
     def count_errors(self, nus: list[float], vectors: Array, labels: Array) -> list[int]:
         """Return for each ν, which is under the bound, how many of the vectors it gets wrong."""
-        inputs = self._scale * self._whiten(vectors - self._centre) @ self._points.T
-        kernel = ridged_kernel(self._points, _RIDGE)
-        fits = (trial_fit(kernel, self._labels, nu) for nu in nus)
+        kernel, _ = self._kernel(np.concatenate([self._points, vectors - self._centre]))
+        own, inputs = np.split(kernel, [len(self._points)])
+        fits = (trial_fit(own, self._labels, nu) for nu in nus)
         return [int((svm.predict(inputs) != labels).sum()) for svm in fits]
 
+    def _kernel(self, points: Array) -> tuple[Array, float]:
+        """Return the scaled kernel of ``points`` with the training points, which come first."""
+        count = len(self._points)
+        kernel = self._metric.kernel(points, count)
+        scale = _ENERGY * count / (max(kernel.trace(), 0) or 1)
+        kernel *= scale
+        kernel[np.diag_indices(count)] += _RIDGE
+        return kernel, scale
+
     def _solve_together(self, nu: float) -> Model:
-        svm = NuSVC(nu=nu, kernel="precomputed", max_iter=10**7)
-        svm.fit(ridged_kernel(self._points, _RIDGE), self._labels)
+        kernel, scale = self._kernel(self._points)
+        svm = NuSVC(nu=nu, kernel="precomputed", max_iter=10**7).fit(kernel, self._labels)
         classes = len(svm.classes_)
         sign = -1 if classes == 2 else 1  # scikit-learn flips libsvm's sign for two classes
         ends = np.cumsum([0, *svm.n_support_])
@@ -86,14 +91,16 @@ class WhitenedSvm:
         support = self._points[svm.support_]
         pairs, (count, cells) = len(columns), support.shape
         if count * (pairs + cells) < pairs * cells:
-            return support, dual.toarray(), sign * svm.intercept_
-        return dual @ support, None, sign * svm.intercept_
+            return scale * self._metric.apply(support), dual.toarray(), sign * svm.intercept_
+        return scale * self._metric.apply(dual @ support), None, sign * svm.intercept_
 
     def _solve_apart(self, nu: float) -> Model:
         members = [np.flatnonzero(self._labels == c) for c in range(self._labels.max() + 1)]
+        points = self._metric.whiten(self._points)
+        scale = np.sqrt(_ENERGY * len(points)) / (np.linalg.norm(points) or 1)
         planes = []
         for a, b in combinations(members, 2):
             signs = np.repeat([1, -1], [len(a), len(b)])
-            planes.append(solve_by_groups(self._points[np.r_[a, b]], signs, nu, _RIDGE))
+            planes.append(solve_by_groups(scale * points[np.r_[a, b]], signs, nu, _RIDGE))
         directions, intercepts = map(np.array, zip(*planes, strict=True))
-        return directions, None, intercepts
+        return scale * self._metric.transpose_whiten(directions), None, intercepts

@@ -17,7 +17,7 @@ from texgeo.greylevel.histograms import gain_tangent
 from texgeo.images.batches import Array
 from texgeo.runtime.state import Axes
 from texgeo.tangent_kernel.gain import HistogramEstimator
-from texgeo.tangent_kernel.nu_svm import WhitenedSvm, largest_nu, vote
+from texgeo.tangent_kernel.nu_svm import TangentSvm, largest_nu, vote
 
 _POWERS = {"sqrt": 0.5, "identity": 1.0, "raw": 1.0}
 # Shares of the largest feasible ν. The first of equally good ones wins.
@@ -110,7 +110,7 @@ class TangentKernelSVC(ClassifierMixin, HistogramEstimator):
         self.nu_ = (
             self._search(vectors, directions, labels) if self.nu == "auto" else float(self.nu)
         )
-        model = WhitenedSvm(vectors, directions, labels, self.gamma).solve(self.nu_)
+        model = TangentSvm(vectors, directions, labels, self.gamma).solve(self.nu_)
         self.components_, self.mixing_, self.intercept_ = model
         return self
 
@@ -153,8 +153,8 @@ class TangentKernelSVC(ClassifierMixin, HistogramEstimator):
         if self.embedding == "raw":
             return histograms.astype(float)
         check_non_negative(histograms, "TangentKernelSVC")
-        density = _divide(histograms, self._totals(histograms))
-        density *= math.prod(self.shape_[-self.ndim_ :])
+        bins = math.prod(self.shape_[-self.ndim_ :])
+        density = _divide(histograms, self._totals(histograms) / bins)
         return np.sqrt(density, out=density) if self.embedding == "sqrt" else density
 
     def _tangents(self, histograms: Array, vectors: Array, given: ArrayLike | None) -> Array:
@@ -199,7 +199,7 @@ class TangentKernelSVC(ClassifierMixin, HistogramEstimator):
         candidates = [bound * share for share in _NU_SHARES]
         if len(test) == 0:
             return candidates[0]
-        svm = WhitenedSvm(vectors[train], tangents[train], labels[train], self.gamma)
+        svm = TangentSvm(vectors[train], tangents[train], labels[train], self.gamma)
         errors = svm.count_errors(candidates, vectors[test], labels[test])
         return candidates[int(np.argmin(errors))]
 
