@@ -67,6 +67,26 @@ void tyler_sweep(benchmark::State& state) {
 }
 BENCHMARK(tyler_sweep)->Arg(3)->Arg(5);
 
+// The limit counts the sample covariance and the sweeps, so the rest is the cost of the layout.
+void tyler_fit(benchmark::State& state) {
+  constexpr Index p = 9;
+  const auto pixels = texture<double>(side + 2, side + 2);
+  std::vector<double> vectors(area * p);
+  std::vector<float> planes(area * p), norms(area, 1);
+  for (Index i = 0; i < area * p; ++i) {
+    const Index at = i / p, k = i % p;
+    vectors[i] = pixels[(at / side + k / 3) * (side + 2) + at % side + k % 3] - 128;
+    planes[k * area + at] = static_cast<float>(vectors[i]);
+  }
+  const std::array samples{view(vectors.data(), area, p)};
+  for ([[maybe_unused]] auto iteration : state) benchmark::DoNotOptimize(fit_tyler(samples));
+  const std::array parts{Vectors<float>{planes.data(), area, 1, p, area, norms.data()}};
+  const int sweeps = estimate_tyler<float>(parts, {.tolerance = 1e-4, .accelerate = true}).sweeps;
+  state.counters["sweeps"] = sweeps;
+  report_share(state, area * (45 + sweeps * sweep_multiply_adds(p)), peak_multiply_adds());
+}
+BENCHMARK(tyler_fit);
+
 void weibull_fit(benchmark::State& state) {
   const Patch<double> patch;
   for ([[maybe_unused]] auto iteration : state) benchmark::DoNotOptimize(fit_weibull(patch.images));

@@ -8,6 +8,18 @@
 namespace texgeo::tests {
 namespace {
 
+TEST(Signatures, StripesGetTheirSampleCovariance) {
+  constexpr Index side = 48;
+  std::vector<double> pixels(side * side);
+  for (Index i = 0; i < side * side; ++i) pixels[i] = static_cast<double>(i / side / 4 % 2);
+  const Image image = view(pixels.data(), side, side);
+  const auto record = sirv_signatures({&image, 1}).values;
+  // Neighbours along a stripe are equal, so only the ridge sets them apart.
+  EXPECT_NEAR(record[1] / record[0], 1 / 1.001, 1e-4);
+  EXPECT_EQ(record[81], 1);
+  EXPECT_TRUE(all_finite(sirv_signatures({&image, 1}, {}, {}, Degenerate::last_iterate).values));
+}
+
 // With the sanitizers on, this finds any read past a buffer.
 TEST(Signatures, AreFiniteForAnySizeTypeAndMask) {
   std::mt19937 random(0);
