@@ -190,9 +190,9 @@ void spread_with(const double* rows, Index count, Index dimension, double unit, 
     }
 #pragma GCC unroll 9
     for (Index k = 0; k < p; ++k) {
-      // NOLINTNEXTLINE(performance-no-int-to-ptr): the address may lie past the sample
-      __builtin_prefetch(
-          reinterpret_cast<void*>(reinterpret_cast<std::uintptr_t>(rows + k * side) + ahead));
+      // As a number, the address may lie past the sample.
+      const auto later = reinterpret_cast<std::uintptr_t>(rows + k * side) + ahead;
+      __builtin_prefetch(reinterpret_cast<void*>(later));  // NOLINT(performance-no-int-to-ptr)
       size = max(abs(values[k]), size);
       total += values[k] * 0;
     }
