@@ -126,8 +126,10 @@ def test_features_have_named_columns(shell, descriptor):
     if "levels" in rows[0]:
         transformer.set_params(value_range=(0, 255))
     described = transformer.transform(image)
+    names = list(transformer.get_feature_names_out())
     name, value = {
         "haralick": lambda: ("contrast", described[1]),
+        "grey-levels": lambda: ("rlm_sre", described[names.index("rlm_sre")]),
         "patterns": lambda: ("radius_2_pattern_3", described[13]),
         "ggd": lambda: ("shape_4", described["shape"][4]),
         "sirv": lambda: ("covariance_5_1_7", described["covariance"][5, 1, 7]),

@@ -102,3 +102,37 @@ def test_depths_share_levels_only_on_request(shell):
     plain, deep = without(table(shell, f"{line} --set value_range=image"), "path")
     assert plain == deep and plain["range_low"] is None
     assert table(shell, f"{line} --range 0 65535")[0]["contrast"] == 0
+
+
+def test_families_choose_the_grey_level_features(shell):
+    rows = table(
+        shell, "features new/grass-14.png --tile 64 --features rlm,stat_mean --bin-width 8"
+    )
+    tile = texgeo.read_image("new/grass-14.png")[64:, :64]
+    expected = texgeo.GreyLevelFeatures(["rlm"], bin_width=8).transform(tile)
+    assert [value for name, value in rows[2].items() if "rlm" in name] == expected.tolist()
+    assert rows[2]["stat_mean"] == pytest.approx(tile.mean())
+    assert (rows[2]["bin_width"], "levels" in rows[2]) == (8, False)
+
+
+def test_directions_can_be_chosen(shell):
+    [row] = table(shell, "features new/grass-14.png --features contrast --directions each,0,90")
+    image = texgeo.read_image("new/grass-14.png")
+    across = texgeo.HaralickFeatures(offsets=[(0, 1)], value_range=(0, 255)).transform(image)
+    assert [name for name in row if "contrast" in name] == ["contrast_0_1", "contrast_1_0"]
+    assert row["contrast_0_1"] == across[1]
+
+
+@pytest.mark.parametrize("name", ["cm_contrast", "contrast"])
+def test_volumes_are_described_in_three_dimensions(shell, rng, name):
+    volumes = [rng.integers(top, size=(5, 6, 7)).astype(np.uint16) for top in (400, 1000)]
+    Path("scans").mkdir()
+    for number, volume in enumerate(volumes):
+        tifffile.imwrite(f"scans/{number}.tif", volume, photometric="minisblack")
+        np.save(f"{number}.npy", volume)
+    tag, span = "cm_contrast", (np.min(volumes), np.max(volumes))
+    expected = [texgeo.grey_level_features(v, features=tag, value_range=span) for v in volumes]
+    for files in ("scans", "0.npy 1.npy --volume"):
+        rows = table(shell, f"features {files} --features {name}")
+        assert [row[name] for row in rows] == pytest.approx([one[tag].item() for one in expected])
+    assert "stack" in shell("features scans -d ggd", code=1).err

@@ -9,6 +9,7 @@ from PIL import Image
 
 import texgeo
 from texgeo.io import read_ahead
+from texgeo.io.samples import Tiling
 
 
 @pytest.fixture(scope="module")
@@ -60,6 +61,15 @@ def test_blank_tiles_are_skipped(model, mosaic, rng):
         predict(model, pixels[:, 32:64])
 
 
+@pytest.mark.parametrize("value", [np.uint8([241, 203, 229]), np.float32([0.1]), [1e9 + 0.3] * 5])
+def test_rounding_makes_no_texture_of_one_value(value):
+    tile = np.tile(value, (37, 37, 1))
+    assert Tiling(37, blank=0).textured([tile, tile + np.eye(37, dtype=np.uint8)[..., None]]) == [
+        False,
+        True,
+    ]
+
+
 @pytest.mark.parametrize("layout", [{"tile": (128, 128)}, {"rowsperstrip": 16}])
 @pytest.mark.parametrize("threads", [1, 2])
 def test_a_streamed_scene_gives_the_rows_of_a_whole_one(
@@ -72,7 +82,7 @@ def test_a_streamed_scene_gives_the_rows_of_a_whole_one(
     monkeypatch.setattr(read_ahead, "_SCENE_BYTES", 0)
     monkeypatch.setattr(read_ahead, "TASK_BYTES", 0)
     monkeypatch.setattr("texgeo.io.scenes._WINDOW_SIDE", 128)
-    monkeypatch.setattr(read_ahead, "_all_pixels", None)
+    monkeypatch.setattr(read_ahead, "check_any_valid", None)
     texgeo.set_num_threads(threads)
     try:
         assert list(texgeo.predict_files(model, "scene.tif", overlap=5, nodata=0)) == whole

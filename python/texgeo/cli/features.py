@@ -20,6 +20,7 @@ commands = typer.Typer()
     epilog=options.examples(
         "features photos -o features.csv",
         "features photos --descriptor ggd --set levels=3 --tile 64",
+        "features scans --features rlm,szm --bin-width 25",
         "features cells.tif --regions nuclei.png --preview regions.png",
         "features images --regions masks --band DAPI --band GFP --features rlm,szm -o cells.csv",
         "features scene.tif --regions parcels.gpkg --field id -o parcels.csv",
@@ -71,7 +72,7 @@ def features(
     )
     bands: Any = options.parse_bands(band)
     if regions is None:
-        options.refuse_unused("goes with --regions", preview=preview, field=field, volume=volume)
+        options.refuse_unused("goes with --regions", preview=preview, field=field)
         job = partial(
             texgeo.describe_files,
             sources,
@@ -80,6 +81,7 @@ def features(
             tile=tile,
             band=bands,
             nodata=nodata,
+            volume=volume,
         )
         tabulate(job, sources, output, form)
         return

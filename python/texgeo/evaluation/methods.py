@@ -24,6 +24,7 @@ METHODS: dict[str, Callable[[], Any]] = {
 }
 DESCRIPTORS: dict[str, Callable[[], Any]] = {
     "haralick": lambda: texgeo.HaralickFeatures(value_range="image"),
+    "grey-levels": lambda: texgeo.GreyLevelFeatures(),
     "patterns": lambda: texgeo.LocalBinaryPatterns(),
     "ggd": lambda: texgeo.WaveletGGD(),
     "sirv": lambda: texgeo.WaveletSIRV(),

@@ -11,8 +11,7 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from texgeo.images.batches import Array
 from texgeo.images.lazy import run_serially
-from texgeo.io.errors import FileError
-from texgeo.io.samples import NO_VALID_PIXEL, can_lack_pixels, valid_pixels
+from texgeo.io.samples import check_any_valid
 from texgeo.runtime.config import get_config
 from texgeo.runtime.processes import call_inherited, forked_pool, may_fork
 
@@ -24,6 +23,8 @@ Opener: TypeAlias = Callable[[Path], AbstractContextManager[Any]]
 
 AHEAD_BYTES = 2**28
 TASK_BYTES = 2**22
+WHOLE_FILE_BYTES = 2**26
+"""What to allow for a task that opens a file of unknown size."""
 _TASK_FILES, _FORK_FILES = 64, 512
 _SCENE_BYTES = 2**26
 
@@ -143,17 +144,10 @@ def _load_small(opener: Opener, paths: Sequence[Path], room: float) -> list[Load
                 size = math.prod(raster.shape) * raster.dtype.itemsize
                 if size <= room:
                     room -= size
-                    loaded.append(_all_pixels(raster, path))
+                    loaded.append(check_any_valid(raster[:, :], path))
                 else:
                     block_share = math.prod(raster.block_shape) / math.prod(raster.shape[:2])
                     loaded.append(Unread(path, size, size > _SCENE_BYTES and block_share < 1))
         except (ValueError, OSError, MemoryError) as error:
             loaded.append(error.with_traceback(None))
     return loaded
-
-
-def _all_pixels(raster: Any, path: Path) -> Array:
-    pixels: Array = raster[:, :]
-    if can_lack_pixels(pixels) and not valid_pixels(pixels).any():
-        raise FileError(f"{path}: {NO_VALID_PIXEL}")
-    return pixels

@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from texgeo import _core
+from texgeo.greylevel.transformers import GreyLevelFeatures
 from texgeo.images.batches import Array, as_image
 from texgeo.images.patches import check_tile
+from texgeo.io.errors import FileError
 from texgeo.io.tables import Row
 from texgeo.runtime.arguments import whole_number
-
-NO_VALID_PIXEL = "it has no valid pixel: all are transparent, nodata or NaN"
 
 
 class Place(NamedTuple):
@@ -85,7 +85,7 @@ class Tiling:
         self, pixels: Array, rows: list[int], columns: list[int], corner: tuple[int, int] = (0, 0)
     ) -> Iterator[tuple[int, int, Array]]:
         """Yield the tiles that have enough valid pixels; ``pixels`` start at ``corner``."""
-        valid = valid_pixels(pixels) if can_lack_pixels(pixels) else None
+        valid = _core.valid_pixels(as_image(pixels)) if _can_lack_pixels(pixels) else None
         for row in rows:
             down = slice(row - corner[0], row - corner[0] + self.side)
             for column in columns:
@@ -99,10 +99,8 @@ class Tiling:
         """Tell which tiles are not blank."""
         if self.blank is None:
             return [True] * len(tiles)
-        return [
-            bool(np.ma.masked_invalid(t.astype(float)).std(axis=(0, 1)).max() > self.blank)
-            for t in tiles
-        ]
+        variances = GreyLevelFeatures("stat_var").transform(tiles)[:, 0]
+        return (variances > self.blank**2).tolist()
 
 
 def read_sample(raster: Any, row: int, column: int, tile: int | None) -> Array:
@@ -110,10 +108,15 @@ def read_sample(raster: Any, row: int, column: int, tile: int | None) -> Array:
     return raster[row : row + tile, column : column + tile] if tile else raster[:, :]
 
 
-def can_lack_pixels(pixels: Array) -> bool:
+def check_any_valid(pixels: Array, path: Path, volume: bool = False) -> Array:
+    """Return ``pixels``, which must not all be missing."""
+    if _can_lack_pixels(pixels):
+        low, high = _core.value_range(as_image(pixels, volume=volume))
+        if low > high:
+            raise FileError(f"{path}: it has no valid pixel: all are transparent, nodata or NaN")
+    return pixels
+
+
+def _can_lack_pixels(pixels: Array) -> bool:
     """Tell whether what a raster gave can have missing pixels, without looking at them."""
     return pixels.dtype.kind == "f" or np.ma.isMaskedArray(pixels)
-
-
-def valid_pixels(pixels: Array) -> Array:
-    return _core.valid_pixels(as_image(pixels))

@@ -19,6 +19,7 @@ from texgeo.io.outcomes import Compute, Function, Outcome, isolate_errors, outco
 from texgeo.io.rasters import open_raster
 from texgeo.io.read_ahead import (
     TASK_BYTES,
+    WHOLE_FILE_BYTES,
     Finished,
     Loaded,
     Opener,
@@ -27,7 +28,7 @@ from texgeo.io.read_ahead import (
     run_ahead,
     thread_pool,
 )
-from texgeo.io.samples import Place, Sample, Tiling
+from texgeo.io.samples import Place, Sample, Tiling, check_any_valid
 from texgeo.io.scenes import scan_scene
 from texgeo.runtime.progress import Progress
 
@@ -110,6 +111,33 @@ def map_samples(
                     yield place, result
             if error:
                 _report(error, on_error)
+
+
+def map_volumes(
+    function: Function[T],
+    paths: Sequence[Path],
+    read: Callable[[Path], Array],
+    progress: Progress,
+    on_error: OnError = None,
+) -> Iterator[tuple[Place, T]]:
+    """Yield the result of each volume, which ``function`` gets as ``(d, h, w, bands)``."""
+
+    def load(path: Path) -> Array | Exception:
+        try:
+            voxels = read(path)
+            voxels = voxels if voxels.ndim == 4 else voxels[..., None]
+            check_any_valid(voxels, path, volume=True)
+        except (ValueError, OSError, MemoryError) as error:
+            return error
+        return voxels
+
+    with thread_pool() as pool:
+        loaded = run_ahead(pool, ((WHOLE_FILE_BYTES, partial(load, path)) for path in paths))
+        steps = progress(loaded, total=len(paths), description="Reading")
+        volumes: Any = _cut(steps, paths, None, on_error)
+        for volume in volumes:
+            for _, [result] in apply(function, [volume], on_error):
+                yield volume.place, result
 
 
 def _cut(

@@ -16,7 +16,7 @@ from texgeo.images.batches import Array
 from texgeo.images.errors import ImageError
 from texgeo.io.atomic import PathLike, atomic_output
 from texgeo.io.rasters import open_raster
-from texgeo.io.read_ahead import load_files, run_ahead, thread_pool
+from texgeo.io.read_ahead import WHOLE_FILE_BYTES, load_files, run_ahead, thread_pool
 from texgeo.io.samples import Place, Tiling, read_sample
 from texgeo.io.streaming import OnError, map_samples
 from texgeo.runtime.progress import Progress
@@ -25,7 +25,6 @@ SHEET_SUFFIXES = (".png",)
 SHEET_ROWS, SHEET_COLUMNS = 50, 10
 # The metric is learned from this many images, or from fewer once they hold this many pixels.
 _FIT_IMAGES, _LEAST_FIT_IMAGES, _FIT_PIXELS = 1000, 50, 2**27
-_FILE_BYTES = 2**26  # allowed for a photograph that is decoded for a few of its tiles
 
 Caption = tuple[Place, int | None, str]
 """A sample for a contact sheet: its place, the side of its tile, and a remark."""
@@ -84,7 +83,7 @@ class Collection:
             return Frame(pictures[place, tile], name, remark + where)
 
         with thread_pool() as pool:
-            tasks = ((_FILE_BYTES, partial(shrink, file)) for file in wanted)
+            tasks = ((WHOLE_FILE_BYTES, partial(shrink, file)) for file in wanted)
             pictures = dict(chain.from_iterable(map(dict.items, run_ahead(pool, tasks))))
         drawn = [(title, [frame(*caption) for caption in captions]) for title, captions in rows]
         footer = f"The first {len(rows)} of {total:,}." if total > len(rows) else ""
@@ -101,7 +100,7 @@ class Collection:
             else:
                 share = -(-_FIT_IMAGES // len(paths))
                 tasks = (
-                    (_FILE_BYTES, partial(self._random_tiles, path, share, rng.spawn(1)[0]))
+                    (WHOLE_FILE_BYTES, partial(self._random_tiles, path, share, rng.spawn(1)[0]))
                     for path in paths
                 )
                 images = chain.from_iterable(run_ahead(pool, tasks))

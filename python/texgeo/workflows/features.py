@@ -12,16 +12,23 @@ from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
 from texgeo.evaluation.methods import DESCRIPTORS, make_estimators
-from texgeo.greylevel.ranges import extremes, range_of
+from texgeo.greylevel.pairing import FEATURES
+from texgeo.greylevel.ranges import Range, extremes, range_of
 from texgeo.images.batches import Array, as_image
 from texgeo.io.atomic import PathLike
 from texgeo.io.datasets import find_images
+from texgeo.io.formats import IMAGE_SUFFIXES, NIFTI_SUFFIXES
 from texgeo.io.rasters import Band, open_raster
 from texgeo.io.samples import Place, Tiling
-from texgeo.io.streaming import OnError, map_samples
+from texgeo.io.streaming import OnError, map_samples, map_volumes
 from texgeo.io.tables import Row
+from texgeo.io.volumes import is_volume, read_volume
 from texgeo.runtime.progress import Progress, silent
+from texgeo.workflows.feature_columns import feature_rows, setting_columns
+from texgeo.workflows.measures import as_words, choose_offsets
 from texgeo.workflows.ranges import quantizer_of
+
+_PAIRING = ("offsets", "directions", "distance")
 
 
 def describe_files(
@@ -32,10 +39,11 @@ def describe_files(
     tile: int | None = None,
     band: Band = None,
     nodata: float | None = None,
+    volume: bool = False,
     on_error: OnError = None,
     progress: Progress = silent,
 ) -> Iterator[Row]:
-    """Yield a row of named features for each image or tile.
+    """Yield a row of named features for each image, tile or volume.
 
     Unless ``parameters`` give a ``value_range``, the grey levels of a named descriptor span one
     range for all rows: 0 to 255 for 8 bits, or else that of the files, without far outliers.
@@ -44,16 +52,18 @@ def describe_files(
     ----------
     sources : path or paths
         Files, or folders to search at any depth.
-    descriptor : {"haralick", "patterns", "ggd", "sirv", "cooccurrence"}
+    descriptor : {"haralick", "grey-levels", "patterns", "ggd", "sirv", "cooccurrence"}
         Or a transformer of images that is fitted or needs no fit.
     parameters : mapping, optional
-        For a named descriptor.
+        For a named descriptor. IBSI's tags or families as ``features`` choose ``"grey-levels"``.
     tile : int, optional
         Describe each whole square tile of this side that has a valid pixel.
     band : int, str or a list of them, optional
         Describe each of these bands alone, one band after the other, each with its own range.
     nodata : float, optional
         As in `read_image`.
+    volume : bool
+        The files are volumes. That goes without saying if the first is NIfTI or a stack.
     on_error, progress : callable, optional
         As in `predict_files`.
 
@@ -71,45 +81,84 @@ def describe_files(
     >>> list(row), row["range_high"]
     (['path', 'contrast', 'band', 'levels', 'range_low', 'range_high'], 255.0)
     """
-    paths, shares_range = find_images(sources), False
+    paths = find_images(sources, (*IMAGE_SUFFIXES, *NIFTI_SUFFIXES))
+    volume = volume or bool(_of_first_file(paths, is_volume))
+    parameters, shares_range = dict(parameters or {}), False
     if isinstance(descriptor, str):
-        [descriptor] = make_estimators({descriptor: descriptor}, DESCRIPTORS, parameters).values()
-        shares_range = quantizer_of(descriptor) is not None and "value_range" not in (
-            parameters or {}
-        )
+        descriptor = _named_descriptor(descriptor, parameters, volume)
+        shares_range = quantizer_of(descriptor) is not None and not _sets_levels(parameters)
     elif parameters:
         raise ValueError("parameters go with a descriptor's name; set them on the transformer")
     if (quantizer := quantizer_of(descriptor)) is not None and quantizer.value_range is None:
         check_is_fitted(quantizer, msg='value_range is left open; give (low, high) or "image"')
+    volume = volume and quantizer is not None and quantizer._takes_volumes()
+    if volume and tile is not None:
+        raise ValueError("volumes are not cut into tiles; use `texgeo map`, or --regions")
     tiling = None if tile is None else Tiling(tile, least_valid=0)
 
     bands: Any = [band] if band is None or isinstance(band, str | Integral) else band
     for own_band in dict.fromkeys(bands):
-        opener = partial(open_raster, band=own_band, nodata=nodata)
-        each = partial(map_samples, paths=paths, opener=opener, tiling=tiling, progress=progress)
+        opener = partial(read_volume if volume else open_raster, band=own_band, nodata=nodata)
+        each: Any = (
+            partial(map_volumes, read=opener)
+            if volume
+            else partial(map_samples, opener=opener, tiling=tiling)
+        )
+        each = partial(each, paths=paths, progress=progress)
         transformer, is_8_bit = descriptor, None
         if shares_range:
-            is_8_bit = _first_type(paths, opener) == np.uint8
-            found = (0, 255) if is_8_bit else _find_range(each)
+            is_8_bit = _of_first_file(paths, partial(_holds_8_bits, opener, volume))
+            found = (0, 255) if is_8_bit else _find_range(each, volume)
             transformer = clone(descriptor).set_params(value_range=found)
-        settings = _settings(transformer, own_band)
+        settings = setting_columns(transformer, own_band)
         for place, row in each(partial(_features, transformer, is_8_bit), on_error=on_error):
             yield {**place.columns(tile is not None), **row, **settings}
 
 
-def _first_type(paths: list[Path], opener: Callable[[Path], Any]) -> Any:
+def _named_descriptor(name: str, parameters: dict[str, Any], volume: bool) -> Any:
+    """Make a descriptor from options as they are spelled for regions and maps too."""
+    parameters = dict(parameters)
+    if parameters.get("features") is not None:
+        parameters["features"] = as_words(parameters["features"])
+        if name == "haralick" and set(parameters["features"]).isdisjoint(FEATURES):
+            name = "grey-levels"
+    if name == "grey-levels":
+        parameters.setdefault("volumes", volume)
+        if "directions" in parameters:
+            parameters["directions"] = ",".join(as_words(parameters["directions"]))
+    elif name in ("haralick", "cooccurrence"):
+        given = {key: parameters.pop(key) for key in _PAIRING if key in parameters}
+        parameters["offsets"], each = choose_offsets(volume, **given)
+        if each and name == "haralick":
+            parameters["average"] = False
+    return make_estimators({name: name}, DESCRIPTORS, parameters)[name]
+
+
+def _sets_levels(parameters: Mapping[str, Any]) -> bool:
+    """Tell whether the user has said where the grey levels lie."""
+    rules = (parameters.get("bin_width"), parameters.get("equal_probability"))
+    return "value_range" in parameters or any(rules) or np.ndim(parameters.get("levels", 0)) > 0
+
+
+def _of_first_file(paths: list[Path], ask: Callable[[Path], bool]) -> bool | None:
+    """Ask about the first file that can be read. The others are named when they are described."""
     for path in paths:
-        with suppress(ValueError, OSError), opener(path) as raster:
-            return raster.dtype
+        with suppress(ValueError, OSError):
+            return ask(path)
     return None
 
 
-def _find_range(each: Callable[..., Iterable[tuple[Place, Any]]]) -> tuple[float, float]:
-    """Pass over the files that cannot be used; they are named when they are described."""
+def _holds_8_bits(opener: Callable[[Path], Any], volume: bool, path: Path) -> bool:
+    if volume:
+        return opener(path).dtype == np.uint8
+    with opener(path) as raster:
+        return raster.dtype == np.uint8
 
+
+def _find_range(each: Callable[..., Iterable[tuple[Place, Any]]], volume: bool) -> Range:
     def find(images: list[Array]) -> list[Any]:
         _check_depth(images, is_8_bit=False)
-        return [extremes(as_image(image)) for image in images]
+        return [extremes(as_image(image, volume=volume)) for image in images]
 
     return range_of(found for _, found in each(find, on_error=lambda error: None))
 
@@ -122,42 +171,7 @@ def _check_depth(images: list[Array], is_8_bit: bool) -> None:
         )
 
 
-def _settings(transformer: Any, band: Band) -> Row:
-    """Return the columns without which the features could not be compared or made again."""
-    if (quantizer := quantizer_of(transformer)) is None:
-        return {} if band is None else {"band": band}
-    span = quantizer.value_range_ if quantizer.value_range is None else quantizer.value_range
-    low, high = (None, None) if isinstance(span, str) else map(float, span)
-    return {"band": band or "all", "levels": quantizer.levels, "range_low": low, "range_high": high}
-
-
 def _features(transformer: Any, is_8_bit: bool | None, images: list[Array]) -> list[Row]:
     if is_8_bit is not None:
         _check_depth(images, is_8_bit)
-    described = transformer.transform(images)
-    names = _column_names(transformer, described)
-    return [dict(zip(names, values, strict=True)) for values in _as_matrix(described).tolist()]
-
-
-def _as_matrix(described: Any) -> Array:
-    if described.dtype.names is None:
-        return described.reshape(len(described), -1)
-    fields = described.dtype.names
-    return np.hstack([described[field][:, *_cells(described, field)] for field in fields])
-
-
-def _cells(records: Array, field: str) -> tuple[Array, ...]:
-    """Index the values of a field, but only the upper triangle of a symmetric matrix."""
-    wanted = np.ones(records[field].shape[1:], bool)
-    return np.nonzero(np.triu(wanted) if field == "covariance" else wanted)
-
-
-def _column_names(descriptor: Any, described: Array) -> list[str]:
-    """Name columns as the transformer does, or by field and index, as in ``shape_0``."""
-    if described.dtype.names is None:
-        return list(descriptor.get_feature_names_out())
-    return [
-        "_".join([field, *map(str, index)])
-        for field in described.dtype.names
-        for index in zip(*_cells(described, field), strict=True)
-    ]
+    return feature_rows(transformer, images)

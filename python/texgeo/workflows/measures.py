@@ -62,23 +62,14 @@ class Haralick(Measure):
         directions: Any = "average",
         distance: int = 1,
     ) -> None:
-        words = as_words(directions)
-        angles = [word for word in words if word not in ("average", "each")]
-        if offsets is None:
-            offsets = _unit_steps(angles, volume) * whole_number("distance", distance)
-            if distance < 1:
-                raise ValueError(f"distance is {distance}; give 1 or more pixels")
-        elif angles or distance != 1:
-            raise ValueError("offsets fixes the directions and the distance; give only one of them")
-        if {"average", "each"} <= set(words):
-            raise ValueError("directions holds both 'average' and 'each'; choose one")
+        offsets, each = choose_offsets(volume, offsets, directions, distance)
         self._offsets = as_pairing(offsets, levels, None).offsets
         if self._offsets.shape[1] != (3 if volume else 2):
             raise ValueError(f"the image needs offsets of {3 if volume else 2} steps each")
         self._features = select_features(features)[1].names or ()
         self._levels, self.value_range = levels, value_range
         self._groups, self.names = [np.arange(len(self._offsets))], list(self._features)
-        if "each" in words:
+        if each:
             self._groups = list(self._groups[0][:, None])
             self.names = for_each_direction(self._features, self._offsets.tolist())
         self.settings = {"levels": levels, "offsets": self._offsets.tolist()}
@@ -112,6 +103,21 @@ def choose_measure(options: Mapping[str, Any], volume: bool, default: Sequence[s
             f"choose from {', '.join(kind.parameters)}"
         )
     return kind(volume, **{**options, "features": features})
+
+
+def choose_offsets(
+    volume: bool, offsets: Any = None, directions: Any = "average", distance: int = 1
+) -> tuple[Any, bool]:
+    """Return the offsets that these options stand for, and whether each has columns of its own."""
+    words = as_words(directions)
+    angles = [word for word in words if word not in ("average", "each")]
+    if offsets is None:
+        offsets = _unit_steps(angles, volume) * whole_number("distance", distance)
+    elif angles or distance != 1:
+        raise ValueError("offsets fixes the directions and the distance; give only one of them")
+    if {"average", "each"} <= set(words):
+        raise ValueError("directions holds both 'average' and 'each'; choose one")
+    return offsets, "each" in words
 
 
 def as_words(value: Any) -> list[str]:

@@ -98,9 +98,8 @@ def prepare(
     model: Any, tile: int | None, overlap: int, blank: float | None, band: Any, nodata: float | None
 ) -> tuple[Opener, Tiling | None]:
     """Check that ``model`` labels images, and return how to open and cut files for it."""
-    if not is_classifier(model) or not isinstance(
-        steps_of(model)[0], ImageTransformer | DescribesImages
-    ):
+    first = steps_of(model)[0]
+    if not is_classifier(model) or not isinstance(first, ImageTransformer | DescribesImages):
         raise ValueError(
             f"the model is a {type(model).__name__}, which does not label whole images; "
             "use one from `texgeo train`"
@@ -110,7 +109,9 @@ def prepare(
     if tile is None and (overlap or blank is not None):
         raise ValueError("overlap and blank are for tiles; give a tile's side too (--tile)")
     tiling = None if tile is None else Tiling(tile, overlap, cover_edges=True, blank=blank or 0)
-    return partial(open_raster, band=band, nodata=nodata), tiling
+    # A model of format 1 learned from stored values, without a file's scale and offset.
+    scaled = not (isinstance(first, ImageTransformer) and first.by_count_)
+    return partial(open_raster, band=band, nodata=nodata, scaled=scaled), tiling
 
 
 def predict(model: Any, images: list[Array]) -> Iterable[Prediction]:
