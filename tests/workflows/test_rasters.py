@@ -39,8 +39,8 @@ def scene(example):
     return np.ma.masked_equal(pixels, NODATA)
 
 
-def whole_map(pixels, **options):
-    values = structured_to_unstructured(texgeo.haralick_map(pixels, **options))
+def whole_map(pixels, function=texgeo.haralick_map, **options):
+    values = structured_to_unstructured(function(pixels, **options))
     values[np.ma.getmaskarray(np.ma.atleast_3d(pixels))[..., 0]] = np.nan
     return values
 
@@ -149,3 +149,19 @@ def test_a_volume_map_keeps_its_geometry(rng, monkeypatch):
     expected[1, 4, 4] = np.nan
     assert_allclose(found.affine, affine)
     assert_allclose(found.get_fdata()[..., 0], expected["contrast"].T, rtol=1e-6)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"features": ["rlm_sre", "szm_sze", "stat_mean"], "directions": "each"},
+        {"features": ["ngt", "ngl_lde"], "bin_width": 9.5, "distance": 2},
+        {"features": "cm_contrast", "equal_probability": True, "directions": "merge"},
+    ],
+)
+def test_the_standard_families_by_windows(scene, options):
+    texgeo.map_raster("scene.tif", "map.tif", band=2, window=5, **options)
+    values, names, _ = read_on_grid("map.tif")
+    assert_allclose(values, whole_map(scene, texgeo.grey_level_map, window=5, **options), rtol=1e-6)
+    if options.get("directions") == "each":
+        assert names[:4] == ("rlm_sre_0", "rlm_sre_135", "rlm_sre_90", "rlm_sre_45")

@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 
 import texgeo
 from texgeo.greylevel import scene_regions
-from texgeo.workflows import measures
+from texgeo.workflows import region_windows
 
 HALVES = np.repeat([[1, 2]], 12, axis=1).repeat(20, axis=0).astype(np.uint8)
 
@@ -98,7 +98,10 @@ def test_polygons_are_named_by_their_field(rng):
 
 
 @pytest.mark.parametrize("layout", [{"tile": (16, 16)}, {"rowsperstrip": 2}])
-@pytest.mark.parametrize("options", [{}, {"directions": "each", "distance": 3}])
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"directions": "each", "distance": 3}, {"features": "stat,cm,rlm,szm,dzm,ngt,ngl"}],
+)
 def test_a_scene_by_windows_gives_the_rows_of_the_whole(rng, monkeypatch, layout, options):
     image = rng.normal(size=(90, 150, 2)).astype(np.float32)
     image[rng.random(image.shape) < 0.05] = np.nan
@@ -111,11 +114,11 @@ def test_a_scene_by_windows_gives_the_rows_of_the_whole(rng, monkeypatch, layout
     whole = texgeo.describe_regions("scene.tif", "labels.tif", band=[1, 2], **options)
 
     monkeypatch.setattr(scene_regions, "_SIDE", 32)
-    for module in (scene_regions, measures):
+    for module in (scene_regions, region_windows):
         monkeypatch.setattr(module, "HELD_PIXELS", 3000)
     parts = texgeo.describe_regions("scene.tif", "labels.tif", band=[1, 2], **options)
     assert column(parts, "label") == column(whole, "label")
-    for name in list(whole[0])[2:]:
+    for name in list(whole[0])[2:-2]:
         assert_allclose(column(parts, name), column(whole, name), atol=1e-6, err_msg=name)
 
 
@@ -127,5 +130,11 @@ def test_volumes_need_labels_on_their_grid(rng):
         nibabel.save(nibabel.Nifti1Image(values, np.diag([step, 1, 1, 1])), f"{name}.nii.gz")
     rows = texgeo.describe_regions("ct", "masks", preview="regions.png")
     assert_allclose(column(rows, "imc1"), texgeo.haralick_regions(voxels, labels)["imc1"])
+    options = {"features": ["szm", "cm_contrast"], "bin_width": 0.1, "directions": "each"}
+    rows = texgeo.describe_regions("ct", "masks", **options)
+    right = texgeo.grey_level_features(voxels.T, labels.T, **options)
+    assert column(rows, "szm_sze") == right["szm_sze"].tolist()
+    assert column(rows, "cm_contrast_0_0_1") == right["cm_contrast"][:, 0].tolist()
+    assert (rows[0]["bin_width"], rows[0]["levels"], rows[0]["range_low"]) == (0.1, None, "region")
     with pytest.raises(ValueError, match="not on the grid"):
         texgeo.describe_regions("ct", "moved.nii.gz")

@@ -1,6 +1,7 @@
 """Texture for every pixel of an image or volume file."""
 
 import json
+import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
@@ -10,7 +11,6 @@ from typing import Any
 import numpy as np
 
 from texgeo import _core
-from texgeo.greylevel.pairing import MAP_FEATURES
 from texgeo.greylevel.ranges import is_found, range_of
 from texgeo.images.batches import Array, Batch, as_image
 from texgeo.images.lazy import round_up
@@ -50,8 +50,7 @@ def map_raster(
 ) -> None:
     """Write the texture features of the window around each pixel of a file.
 
-    The output has one float32 band for each input band, window, direction and feature, nested in
-    that order, and NaN where the source has no data. TIFF and NIfTI keep the source's position,
+    The output has one float32 band for each input band, window, feature and direction, and NaN where the source has no data. TIFF and NIfTI keep the source's position,
     the bands' names and the settings. An image is read and written a tile at a time.
 
     Parameters
@@ -94,7 +93,7 @@ def map_raster(
         check_output(preview, [source], [".png"])
     with open_scene(source, band, nodata, volume) as scene:
         check_output(output, [source], VOLUME_SUFFIXES if scene.volume else RASTER_SUFFIXES)
-        measure = choose_measure(options, scene.volume, MAP_FEATURES)
+        measure = choose_measure(options, scene.volume, for_map=True)
         names = _layer_names(scene.names, windows, measure.names)
         _check_options(measure, windows, scene.volume)
         with connect(scheduler) as client:
@@ -108,7 +107,7 @@ def map_raster(
                 **measure.settings,
                 "texgeo": __version__,
             }
-            operator = _operator(measure, windows, ranges, scene.volume)
+            operator = _operator(measure, windows, ranges, scene)
             with _create(output, scene, names, settings, preview) as write:
                 write_tiles(operator, Layers(scene.bands), write, client=client, progress=progress)
 
@@ -133,11 +132,16 @@ def _check_options(measure: Measure, windows: list[int], volume: bool) -> None:
         measure.map(pixel, side, measure.value_range)
 
 
-def _operator(measure: Measure, windows: list[int], ranges: list[Any], volume: bool) -> Operator:
+def _operator(measure: Measure, windows: list[int], ranges: list[Any], scene: Scene) -> Operator:
     """Tiles are small enough to stay in the cache, and large enough to repay their halo."""
     halo, layers = max(windows) // 2, len(ranges) * len(windows) * len(measure.names)
+    volume, shape = scene.volume, scene.bands[0].shape
     unit = _CUBE_SIDE if volume else _TILE_SIDE
     side = round_up(max(unit * (2 if layers <= _FEW_LAYERS else 1), 4 * halo), unit)
+    if measure.needs_whole:
+        with naming(scene.like.path):
+            check_size(math.prod(shape) * layers)
+        side = max(shape)
     function = partial(_map_tile, measure, windows, ranges)
     return Operator(function, (np.float32, (layers,)), halo, side=side, volume=volume)
 
@@ -166,7 +170,7 @@ def _create(
     picture = Preview(shape[-2:], names) if preview else None
     if isinstance(scene.like, Volume):
         with naming(path):
-            check_size(int(np.prod(shape)) * len(names))
+            check_size(math.prod(shape) * len(names))
         whole = np.moveaxis(np.empty((len(names), *shape), np.float32), 0, -1)
         yield whole.__setitem__
         write_volume(path, whole, scene.like, names, json.dumps(settings))

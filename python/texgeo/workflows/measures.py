@@ -1,6 +1,6 @@
 """The features that `map` and `features --regions` compute, as named columns."""
 
-import math
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, ClassVar
@@ -8,16 +8,23 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.lib.recfunctions import structured_to_unstructured as as_columns
 
+from texgeo.greylevel.families import grey_level_features, grey_level_map
 from texgeo.greylevel.maps import haralick_map, haralick_regions
 from texgeo.greylevel.matrices import haralick
-from texgeo.greylevel.pairing import DIRECTIONS, VOLUME_DIRECTIONS, as_pairing, select_features
-from texgeo.greylevel.scene_regions import HELD_PIXELS, count_pairs, find_groups, label_values
+from texgeo.greylevel.options import MAP_FAMILIES, as_options
+from texgeo.greylevel.pairing import (
+    DIRECTIONS,
+    FEATURES,
+    MAP_FEATURES,
+    VOLUME_DIRECTIONS,
+    as_pairing,
+    select_features,
+)
+from texgeo.greylevel.quantization import as_quantization
+from texgeo.greylevel.scene_regions import count_pairs
 from texgeo.images.batches import Array, Batch
-from texgeo.images.streams import one_by_one
-from texgeo.images.tiler import scan
-from texgeo.images.tiles import Layers, Source, Tile
+from texgeo.images.tiles import Source
 from texgeo.runtime.arguments import whole_number
-from texgeo.runtime.progress import Progress
 
 # In degrees, anticlockwise from the rows as the image is shown.
 ANGLES = dict(zip(("0", "135", "90", "45"), DIRECTIONS, strict=True))
@@ -33,6 +40,8 @@ class Measure(ABC):
     """As it was given, or the default."""
     settings: dict[str, Any]
     """What an output records."""
+    needs_whole = False
+    """The levels depend on more than a range, so a part of the image cannot find them."""
 
     @abstractmethod
     def map(self, image: Batch, window: int, value_range: Any) -> list[Array]:
@@ -93,16 +102,59 @@ class Haralick(Measure):
         return [shared | {"offsets": self._offsets[group]} for group in self._groups]
 
 
-def choose_measure(options: Mapping[str, Any], volume: bool, default: Sequence[str]) -> Measure:
+class GreyLevels(Measure):
+    """IBSI's features, as `grey_level_features` and `grey_level_map` give them."""
+
+    parameters = (
+        *("features", "levels", "bin_width", "origin", "equal_probability", "value_range"),
+        *("directions", "slices", "distance", "tolerance"),
+    )
+
+    def __init__(self, volume: bool, for_map: bool, **options: Any) -> None:
+        if "directions" in options:
+            options["directions"] = ",".join(as_words(options["directions"]))
+        if "bin_width" in options and "levels" in options:
+            raise ValueError("levels and bin_width both set the grey levels; give only one")
+        self.value_range = options.pop("value_range", "robust" if for_map else "region")
+        if for_map and isinstance(self.value_range, str) and self.value_range == "region":
+            raise ValueError('value_range is "region", and a map has none; give "image"')
+        self._options = options
+        self.needs_whole = bool(options.get("equal_probability"))
+        aggregation = {key: options[key] for key in ("directions", "slices") if key in options}
+        checked = as_options(options["features"], as_quantization(1, None), **aggregation)
+        self.names = list(map(_with_angle, checked.record(volume, flat=True).names or ()))
+        recorded = {key: value for key, value in options.items() if key != "features"}
+        self.settings = {"levels": None if "bin_width" in options else 32, **recorded}
+        if np.ndim(edges := self.settings["levels"]):
+            self.settings["levels"] = " ".join(map(str, edges))
+
+    def map(self, image: Batch, window: int, value_range: Any) -> list[Array]:
+        records = grey_level_map(image, window=window, value_range=value_range, **self._options)
+        return [self._columns(records)]
+
+    def regions(self, image: Batch, labels: Array, value_range: Any) -> tuple[Array, Array]:
+        records = grey_level_features(image, labels, value_range=value_range, **self._options)
+        return records["label"], self._columns(records[list(records.dtype.names[1:])])
+
+    def _columns(self, records: Array) -> Array:
+        columns = as_columns(records)
+        if columns.shape[-1] != len(self.names):
+            raise ValueError("one slice has only 4 directions; add --set slices=average")
+        return columns
+
+
+def choose_measure(options: Mapping[str, Any], volume: bool, *, for_map: bool) -> Measure:
     """Return the measure that the ``features`` among ``options`` belong to."""
-    features = as_words(options.get("features", default))
-    kind = Haralick
-    if unknown := sorted(set(options) - set(kind.parameters)):
-        raise ValueError(
-            f"{unknown[0]!r} is not a parameter of these features; "
-            f"choose from {', '.join(kind.parameters)}"
-        )
-    return kind(volume, **{**options, "features": features})
+    features = as_words(options.get("features", MAP_FEATURES if for_map else FEATURES))
+    is_standard = any(name.partition("_")[0] in (*MAP_FAMILIES, "dzm") for name in features)
+    known = GreyLevels.parameters if is_standard else Haralick.parameters
+    if unknown := sorted(set(options) - set(known)):
+        cure = f"choose from {', '.join(known)}"
+        if unknown[0] in GreyLevels.parameters:
+            cure = "it goes with IBSI's, such as --features cm"
+        raise ValueError(f"{unknown[0]!r} is not a parameter of these features; {cure}")
+    options = {**options, "features": features}
+    return GreyLevels(volume, for_map, **options) if is_standard else Haralick(volume, **options)
 
 
 def choose_offsets(
@@ -137,6 +189,12 @@ def for_each_direction(features: Sequence[str], offsets: Sequence[Sequence[int]]
     return [f"{feature}_{suffix}" for suffix in suffixes for feature in features]
 
 
+def _with_angle(name: str) -> str:
+    """Turn ``cm_contrast_1_-1`` into ``cm_contrast_45``. The steps of a volume stay."""
+    angles = {f"{rows}_{columns}": angle for angle, (rows, columns) in ANGLES.items()}
+    return re.sub(r"(?<!_\d)(?<!-\d)_(\d_-?\d)$", lambda steps: f"_{angles[steps[1]]}", name)
+
+
 def _unit_steps(angles: list[str], volume: bool) -> Array:
     if not angles:
         return np.array(VOLUME_DIRECTIONS if volume else DIRECTIONS)
@@ -146,39 +204,3 @@ def _unit_steps(angles: list[str], volume: bool) -> Array:
             "0, 45, 90 and 135 once. To merge matrices, choose the features cm"
         )
     return np.array([(0,) * volume + ANGLES[angle] for angle in angles])
-
-
-def measure_regions(
-    measure: Measure, bands: list[Source], labels: Source, ranges: list[Any], progress: Progress
-) -> tuple[Array, Array]:
-    """Return the labels above 0, rising, and their ``(bands, labels, columns)`` values."""
-    layers = Layers([*bands, labels])
-
-    def describe(pixels: Batch, numbers: Array) -> tuple[Array, Array]:
-        pairs = zip(one_by_one(pixels), ranges, strict=False)
-        found, values = zip(*(measure.regions(band, numbers, s) for band, s in pairs), strict=True)
-        return found[0], np.stack(values)
-
-    if layers.volume or math.prod(layers.shape) <= HELD_PIXELS:
-        whole = layers.read(tuple(slice(0, size) for size in layers.shape))
-        return describe(whole, label_values(whole))
-
-    groups = find_groups(labels, layers)
-    results = [(np.empty(0, np.uint8), np.empty((len(bands), 0, len(measure.names))))]
-    if vast := [group.labels for group in groups if group.pixels > HELD_PIXELS]:
-        values = measure.vast_regions(layers, np.concatenate(vast), ranges)
-        if values is not None:
-            results.append((np.concatenate(vast), values))
-            groups = [group for group in groups if group.pixels <= HELD_PIXELS]
-
-    def describe_group(pixels: Batch, tile: Tile) -> tuple[Array, Array]:
-        numbers = label_values(pixels)
-        return describe(pixels, np.where(np.isin(numbers, members[id(tile)]), numbers, 0))
-
-    parts = [Tile(group.window, group.window) for group in groups]
-    members = {id(tile): group.labels for tile, group in zip(parts, groups, strict=True)}
-    steps = scan(describe_group, layers, parts)
-    results += progress(steps, total=len(parts), description="Describing")
-    found = np.concatenate([numbers for numbers, _ in results])
-    order = np.argsort(found)
-    return found[order], np.concatenate([values for _, values in results], axis=1)[:, order]

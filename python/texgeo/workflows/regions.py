@@ -9,7 +9,6 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from texgeo.greylevel.pairing import FEATURES
 from texgeo.greylevel.ranges import Extremes, is_found, merged, range_of
 from texgeo.greylevel.scene_regions import label_values
 from texgeo.images.batches import Array, as_image
@@ -27,8 +26,9 @@ from texgeo.io.tables import Row
 from texgeo.io.volumes import Volume, open_label_volume
 from texgeo.runtime.progress import Progress, silent
 from texgeo.workflows.grey_layers import Scene, open_scene
-from texgeo.workflows.measures import Measure, choose_measure, measure_regions
+from texgeo.workflows.measures import Measure, choose_measure
 from texgeo.workflows.region_files import Pair, pair_files
+from texgeo.workflows.region_windows import measure_regions
 
 T = TypeVar("T")
 
@@ -126,7 +126,7 @@ class RegionJob:
             check_output(self.preview, [pairs[0].image, *pairs[0].candidates], [".png"])
         rule = self._measure(self._has_volume_offsets()).value_range
         ranges = None
-        if is_found(rule) and rule == "robust" and not alone:
+        if rule == "robust" and not alone:
             pairs, ranges = self._shared_ranges(pairs, on_error, progress)
         describe = partial(self._describe, ranges, progress if alone else silent)
         columns = None
@@ -150,9 +150,9 @@ class RegionJob:
         return np.shape(self.options.get("offsets", ()))[-1:] == (3,)
 
     def _measure(self, volume: bool) -> Measure:
-        """Describe one pixel too, so that bad options are refused before a file is read."""
-        measure = choose_measure(self.options, volume, FEATURES)
-        labels = np.ones((1,) * (3 if volume else 2), np.uint8)
+        """Describe a few pixels too, so that bad options are refused before a file is read."""
+        measure = choose_measure(self.options, volume, for_map=False)
+        labels = np.ones((2,) * (3 if volume else 2), np.uint8)
         measure.regions(as_image(0 * labels[..., None], volume=volume), labels, measure.value_range)
         return measure
 
@@ -187,7 +187,7 @@ class RegionJob:
             open_scene(pair.image, self.band, self.nodata, self.volume) as scene,
             _open_regions(path, scene, self.field) as (labels, names),
         ):
-            measure = choose_measure(self.options, scene.volume, FEATURES)
+            measure = choose_measure(self.options, scene.volume, for_map=False)
             if ranges is None and is_found(rule := measure.value_range):
                 ranges = [range_of([band], rule) for band in scene.extremes(progress)]
             ranges = ranges or [measure.value_range] * len(scene.bands)
