@@ -36,10 +36,6 @@ void bind_images(py::module_& module) {
         released([&, out = write(layers)] { to_layers(views.images.at(0), read(records), out); });
       },
       py::arg(), py::arg(), py::arg().noconvert());
-  module.def("robust_range", [](const py::handle& batch) {
-    const Views views(batch);
-    return released([&] { return robust_range(views.images); });
-  });
 }
 
 }  // namespace texgeo::bindings

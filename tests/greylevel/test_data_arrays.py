@@ -65,3 +65,13 @@ def test_regions_of_each_band(chunked):
     assert found["asm"].dims == ("band", "label")
     assert found.label.values.tolist() == [5, 10]
     assert_array_equal(found["asm"].sel(band="blue"), haralick_regions(VALUES[2], LABELS)["asm"])
+
+
+def test_the_standard_families_of_each_band_stay_lazy():
+    scene, options = SCENE.chunk(9), {"features": ["rlm_sre", "szm_sze"]}
+    found = texgeo.grey_level_map(scene, window=3, **options)
+    regions = texgeo.grey_level_features(scene, LABELS, **options)
+    assert found.chunks and regions.chunks
+    for name in options["features"]:
+        assert_array_equal(found[name][1], texgeo.grey_level_map(VALUES[1], window=3)[name])
+        assert_array_equal(regions[name][1], texgeo.grey_level_features(VALUES[1], LABELS)[name])

@@ -1,12 +1,14 @@
 """The default range of maps and regions leaves out far pixels, and only those."""
 
+from functools import partial
+
 import dask.array as da
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from texgeo import haralick_map, haralick_regions
-from texgeo.greylevel.ranges import extremes, find_range, range_of
+from texgeo import cooccurrence, haralick_map, haralick_regions
+from texgeo.greylevel.ranges import extremes, range_of
 from texgeo.images.batches import as_image
 
 RADAR = np.random.default_rng(0).gamma(4, 0.025, (96, 96))
@@ -29,7 +31,9 @@ def test_the_range_of_heavy_tails_whole_and_in_parts(rng, shape):
     for _ in range(3):
         image = np.where(rng.random(shape) < 0.1, np.nan, rng.standard_cauchy(shape))
         parts = [extremes(as_image(part)) for part in np.array_split(image, 3)]
-        assert find_range(as_image(image)) == range_of(parts) == plain_range(image)
+        assert range_of(parts) == plain_range(image)
+        counts = partial(cooccurrence, [image], [(0, 1)], levels=256)
+        assert_array_equal(counts(value_range="robust"), counts(value_range=range_of(parts)))
         assert range_of(parts, "image") == (np.nanmin(image), np.nanmax(image))
 
 

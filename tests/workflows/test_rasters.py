@@ -157,6 +157,7 @@ def test_a_volume_map_keeps_its_geometry(rng, monkeypatch):
         {"features": ["rlm_sre", "szm_sze", "stat_mean"], "directions": "each"},
         {"features": ["ngt", "ngl_lde"], "bin_width": 9.5, "distance": 2},
         {"features": "cm_contrast", "equal_probability": True, "directions": "merge"},
+        {"features": "szm_sze", "levels": [50, 100, 150]},
     ],
 )
 def test_the_standard_families_by_windows(scene, options):

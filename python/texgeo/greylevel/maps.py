@@ -19,7 +19,6 @@ from texgeo.greylevel.pairing import (
     select_features,
 )
 from texgeo.greylevel.quantization import ValueRange
-from texgeo.greylevel.ranges import for_the_core, is_found
 from texgeo.greylevel.window_maps import WindowMap, is_volume, map_image
 from texgeo.images.batches import Array, Batch, as_image, as_numbers
 from texgeo.images.lazy import is_lazy
@@ -77,25 +76,9 @@ def haralick_map(
     """
     if offsets is None:
         offsets = VOLUME_DIRECTIONS if is_volume(image) else DIRECTIONS
-    job = haralick_job(
-        window=window, levels=levels, value_range=value_range, offsets=offsets, features=features
-    )
-    return map_image(job, image, mask)
-
-
-def haralick_job(
-    *,
-    window: int,
-    levels: int = 32,
-    value_range: ValueRange = "robust",
-    offsets: ArrayLike = DIRECTIONS,
-    features: Features = MAP_FEATURES,
-) -> WindowMap:
-    """Check the options of `haralick_map`."""
-    pairing, window = _as_pairing(offsets, levels, value_range), whole_number("window", window)
+    pairing, window = as_pairing(offsets, levels, value_range), whole_number("window", window)
     compute = partial(_map, pairing, window, *select_features(features))
-    given = value_range if is_found(value_range) else pairing.value_range
-    return WindowMap(compute, window, pairing.volumes, given)
+    return map_image(WindowMap(compute, window, pairing.volumes, pairing.value_range), image, mask)
 
 
 def haralick_regions(
@@ -137,8 +120,8 @@ def haralick_regions(
     numbers = as_labels(mask_like(labels, image, np.ndim(labels) == 3))
     if offsets is None:
         offsets = VOLUME_DIRECTIONS if numbers.ndim == 3 else DIRECTIONS
-    pairing = _as_pairing(offsets, levels, value_range)
-    describe = partial(_regions, pairing, value_range, *select_features(features))
+    pairing = as_pairing(offsets, levels, value_range)
+    describe = partial(_regions, pairing, *select_features(features))
     if is_data_array(image):
         return regions_dataset(describe, ImageSeries(image, pairing.volumes), numbers, mask)
     return describe(image, numbers, mask)
@@ -177,10 +160,6 @@ def as_labels(labels: ArrayLike, name: str = "labels") -> Array:
     return numbers.astype(np.int64)
 
 
-def _as_pairing(offsets: ArrayLike, levels: int, value_range: ValueRange) -> Pairing:
-    return as_pairing(offsets, levels, "image" if is_found(value_range) else value_range)
-
-
 def _map(
     pairing: Pairing,
     window: int,
@@ -196,7 +175,6 @@ def _map(
 
 def _regions(
     pairing: Pairing,
-    value_range: Any,
     codes: bytes,
     record: np.dtype[Any],
     image: Any,
@@ -212,8 +190,6 @@ def _regions(
             f"labels has shape {labels.shape}, but the image needs {batch.shape}; give one label a "
             "pixel, and offsets with a step for each axis"
         )
-    if is_found(value_range):
-        pairing = pairing._replace(value_range=for_the_core(value_range, batch))
     label_batch = as_image(labels[..., None], volume=pairing.volumes)
     found, values = _core.haralick_regions(batch, label_batch, pairing, codes)
     records = np.empty(len(found), [("label", labels.dtype), *record.descr])

@@ -43,18 +43,6 @@ def range_of(parts: Iterable[Extremes], rule: str = "robust") -> Range:
     return usable_range(*_core.range_of_extremes((values, count)))
 
 
-def find_range(images: Batch, rule: str = "robust") -> Range:
-    """Return what `range_of` would, faster, for pixels that are all at hand."""
-    return usable_range(*(_core.value_range if rule == "image" else _core.robust_range)(images))
-
-
-def for_the_core(value_range: Any, image: Batch) -> Any:
-    """Replace ``"robust"`` by its range, unless the core is going to refuse so large an image."""
-    if value_range != "robust":
-        return value_range
-    return find_range(image) if np.prod(image.shape) < 2**33 else "image"
-
-
 def delayed_range(image: Chunked, rule: str) -> Any:
     """Return `range_of` a Dask array's chunks, as a delayed value."""
     from dask.delayed import delayed

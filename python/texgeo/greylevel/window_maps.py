@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from texgeo.greylevel.ranges import delayed_range, for_the_core, is_found
+from texgeo.greylevel.ranges import delayed_range, is_found
 from texgeo.images.axes import has_bands
 from texgeo.images.batches import Array, Batch, as_image
 from texgeo.images.lazy import Chunked, is_lazy
@@ -21,7 +21,7 @@ class WindowMap(NamedTuple):
     window: int
     volume: bool
     value_range: Any
-    """As the user gave it. If it is one of `FOUND_RANGES`, `compute` gets what was found."""
+    """For Dask, one of `FOUND_RANGES` is found first, and `compute` gets the numbers."""
 
     def record(self) -> np.dtype[np.void]:
         """Return the type of the records, and refuse options that `compute` would refuse."""
@@ -48,7 +48,7 @@ def map_image(job: WindowMap, image: Any, mask: Any = None) -> Any:
     value_range = job.value_range
     if not is_lazy(image):
         batch = as_image(image, mask=mask, volume=job.volume)
-        return job.compute(batch, value_range=for_the_core(value_range, batch))
+        return job.compute(batch, value_range=value_range)
 
     from dask.delayed import delayed
 

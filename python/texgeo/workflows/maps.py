@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from texgeo import _core
-from texgeo.greylevel.ranges import is_found, range_of
+from texgeo.greylevel.ranges import range_of
 from texgeo.images.batches import Array, Batch, as_image
 from texgeo.images.lazy import round_up
 from texgeo.images.streams import one_by_one
@@ -50,8 +50,9 @@ def map_raster(
 ) -> None:
     """Write the texture features of the window around each pixel of a file.
 
-    The output has one float32 band for each input band, window, feature and direction, and NaN where the source has no data. TIFF and NIfTI keep the source's position,
-    the bands' names and the settings. An image is read and written a tile at a time.
+    The output has one float32 band for each input band, window, feature and direction, and NaN
+    where the source has no data. TIFF and NIfTI keep the source's position, the bands' names and
+    the settings. An image is read and written a tile at a time.
 
     Parameters
     ----------
@@ -98,12 +99,12 @@ def map_raster(
         _check_options(measure, windows, scene.volume)
         with connect(scheduler) as client:
             ranges = [measure.value_range] * len(scene.bands)
-            if is_found(rule := measure.value_range):
+            if rule := measure.rule:
                 ranges = [range_of([band], rule) for band in scene.extremes(progress)]
             settings = {
                 "bands": scene.names,
                 "windows": windows,
-                "ranges": [None if span is None else list(map(float, span)) for span in ranges],
+                "ranges": [np.asarray(span).tolist() for span in ranges],
                 **measure.settings,
                 "texgeo": __version__,
             }

@@ -21,6 +21,7 @@ from texgeo.greylevel.pairing import (
     select_features,
 )
 from texgeo.greylevel.quantization import as_quantization
+from texgeo.greylevel.ranges import is_found
 from texgeo.greylevel.scene_regions import count_pairs
 from texgeo.images.batches import Array, Batch
 from texgeo.images.tiles import Source
@@ -42,6 +43,11 @@ class Measure(ABC):
     """What an output records."""
     needs_whole = False
     """The levels depend on more than a range, so a part of the image cannot find them."""
+
+    @property
+    def rule(self) -> str | None:
+        """How the range is to be found from the whole image, if it is."""
+        return self.value_range if is_found(self.value_range) and not self.needs_whole else None
 
     @abstractmethod
     def map(self, image: Batch, window: int, value_range: Any) -> list[Array]:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from texgeo.greylevel.ranges import Extremes, is_found, merged, range_of
+from texgeo.greylevel.ranges import Extremes, merged, range_of
 from texgeo.greylevel.scene_regions import label_values
 from texgeo.images.batches import Array, as_image
 from texgeo.images.tasks import side_by_side
@@ -124,7 +124,7 @@ class RegionJob:
             if not alone:
                 raise ValueError("a preview shows one image; leave it out, or give only one")
             check_output(self.preview, [pairs[0].image, *pairs[0].candidates], [".png"])
-        rule = self._measure(self._has_volume_offsets()).value_range
+        rule = self._measure(self._has_volume_offsets()).rule
         ranges = None
         if rule == "robust" and not alone:
             pairs, ranges = self._shared_ranges(pairs, on_error, progress)
@@ -188,7 +188,7 @@ class RegionJob:
             _open_regions(path, scene, self.field) as (labels, names),
         ):
             measure = choose_measure(self.options, scene.volume, for_map=False)
-            if ranges is None and is_found(rule := measure.value_range):
+            if ranges is None and (rule := measure.rule):
                 ranges = [range_of([band], rule) for band in scene.extremes(progress)]
             ranges = ranges or [measure.value_range] * len(scene.bands)
             with naming(pair.image):
