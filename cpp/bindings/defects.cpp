@@ -8,7 +8,7 @@ namespace {
 // In the order of SurfaceFeature.
 constexpr std::array<std::string_view, surface_feature_count> feature_names{
     "fine_texture", "medium_texture", "coarse_texture", "weave", "grain", "wide_grain",
-    "thin_lines",   "wide_lines",     "spots",          "tone",  "colour"};
+    "lines",        "thin_cracks",    "wide_cracks",    "spots", "tone",  "colour"};
 
 // Reads the attributes of Python's models, and holds their arrays.
 class Models {

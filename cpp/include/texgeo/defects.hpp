@@ -26,10 +26,15 @@ enum class SurfaceFeature : std::uint8_t {
   /// pixels. The filters are the products of (1 2 1)/4, (−1 0 1)/2 and (−1 2 −1)/4, but the blur.
   grain,
   wide_grain,
-  /// The greatest and least response to a line of 11 pixels, in each of 8 directions.
-  thin_lines,
+  /// The greatest and the least mean depth of a valley along 11 pixels, in each of 8 directions.
+  /// The depth d is below the nearer of the values 2 pixels to either side, is negative on a ridge
+  /// and 0 on a slope, and counts as d / √(|d| + 0.02).
+  lines,
+  /// The mean of those on the best path of 13 cells, along 4 courses, for valleys and for ridges.
+  /// Each step and each line may turn from the course by one direction.
+  thin_cracks,
   /// The same at half the resolution.
-  wide_lines,
+  wide_cracks,
   /// The greatest and least difference between a pixel and the mean of its 8 neighbours.
   spots,
   /// The mean of y.
@@ -37,7 +42,7 @@ enum class SurfaceFeature : std::uint8_t {
   /// (band − mean of the bands) / (mean of the bands + light / 4). A grey image has none.
   colour
 };
-inline constexpr Index surface_feature_count = 11;
+inline constexpr Index surface_feature_count = 12;
 /// More bands are averaged in this many groups.
 inline constexpr Index max_colours = 16;
 
@@ -52,7 +57,7 @@ inline constexpr Index zone_count = edge_zones * gap_zones;
 
 /// Tiles that start at multiples of anomaly_alignment, and are read with a margin of anomaly_reach,
 /// give the map of the whole image.
-inline constexpr Index anomaly_reach = 208, anomaly_alignment = 16;
+inline constexpr Index anomaly_reach = 224, anomaly_alignment = 16;
 
 /// One kind of vector for each cell of an image.
 struct CellVectors {

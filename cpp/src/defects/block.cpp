@@ -68,18 +68,18 @@ void Block::sum_grain(Cells& sums) const {
 
 void Block::find_lines(Cells& extremes) const {
   const Index rows = patch_.rows + 2 * line_reach, cols = patch_.cols + 2 * line_reach;
-  const Buffer<float> ridges(2 * rows * stride_);
+  const Buffer<float> depths(2 * rows * stride_);
   for (const Index steep : {0, 1}) {
     const Index across = line_spacing * (steep == 1 ? 1 : stride_);
-    filter(&pixels_[line_spacing * (stride_ + 1)], std::array<Index, 3>{-across, 0, across},
-           std::array{0.5F, -1.F, 0.5F}, rows, cols, &ridges[steep * rows * stride_], stride_);
+    surface_kernels().valleys(&pixels_[line_spacing * (stride_ + 1)], stride_, across, rows, cols,
+                              &depths[steep * rows * stride_]);
   }
   std::array<float, line_length> taps;
   taps.fill(1.F / line_length);
   for (Index d = 0; d < line_directions; ++d) {
     const bool steep = 4 * d > line_directions && 4 * d < 3 * line_directions;
-    filter(&ridges[(steep ? rows * stride_ : 0) + line_reach * (stride_ + 1)],
-           line_offsets(d, stride_), taps, patch_.rows, patch_.cols, response_.data(), patch_.cols);
+    filter(&depths[(steep ? rows * stride_ : 0) + line_reach * (stride_ + 1)],
+           line_offsets(d, stride_), taps);
     put_extremes(extremes, 2 * d);
   }
 }
@@ -94,17 +94,16 @@ void Block::find_spots(Cells& extremes) const {
 
 Index Block::cell_count() const { return patch_.area() / (cell_side * cell_side); }
 
-void Block::filter(const float* from, std::span<const Index> offsets, std::span<const float> taps,
-                   Index rows, Index cols, float* to, Index to_stride) const {
+void Block::filter(const float* from, std::span<const Index> offsets,
+                   std::span<const float> taps) const {
   filter_kernels().floats({from, stride_, offsets.data(), taps.data(), nullptr, std::ssize(taps),
-                           rows, cols, to, nullptr, to_stride, 0});
+                           patch_.rows, patch_.cols, response_.data(), nullptr, patch_.cols, 0});
 }
 
 void Block::filter_neighbours(const std::array<float, 9>& taps) const {
   std::array<Index, 9> offsets;
   for (Index i = 0; i < 9; ++i) offsets[i] = (i / 3 - 1) * stride_ + i % 3 - 1;
-  filter(&pixels_[margin * (stride_ + 1)], offsets, taps, patch_.rows, patch_.cols,
-         response_.data(), patch_.cols);
+  filter(&pixels_[margin * (stride_ + 1)], offsets, taps);
 }
 
 void Block::put_sums(const float* a, const float* b, Cells& cells, Index k) const {

@@ -26,10 +26,8 @@ class Block {
 
  private:
   [[nodiscard]] Index cell_count() const;
-  /// `from` has rows stride_ apart, and `to` has rows `to_stride` apart.
-  void filter(const float* from, std::span<const Index> offsets, std::span<const float> taps,
-              Index rows, Index cols, float* to, Index to_stride) const;
-  /// Filters the block with 3×3 taps, into response_.
+  /// These write response_. `from` has rows stride_ apart.
+  void filter(const float* from, std::span<const Index> offsets, std::span<const float> taps) const;
   void filter_neighbours(const std::array<float, 9>& taps) const;
   void put_sums(const float* a, const float* b, Cells& cells, Index k) const;
   void put_extremes(Cells& cells, Index k) const;

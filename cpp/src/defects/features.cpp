@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "defects/block.hpp"
+#include "defects/cracks.hpp"
 #include "defects/reflectance.hpp"
 #include "defects/zones.hpp"
 #include "kernels/defects/surface.hpp"
@@ -80,23 +81,25 @@ Surface describe_surface(const Image& image, ValueScale scale) {
 
   Cells grain_sums = cells_of(whole, grain_filters + 1);
   feature(fine_texture) = cells_of(whole, magnitudes + 2);
-  feature(thin_lines) = cells_of(whole, 2 * line_directions);
+  feature(lines) = cells_of(whole, 2 * line_directions);
   feature(spots) = cells_of(whole, 2);
   for_each_block(whole, [&](const Block& block) {
     block.sum_texture(feature(fine_texture));
     block.sum_grain(grain_sums);
-    block.find_lines(feature(thin_lines));
+    block.find_lines(feature(lines));
     block.find_spots(feature(spots));
   });
   feature(medium_texture) = cells_of(half, magnitudes + 2);
-  feature(wide_lines) = cells_of(half, 2 * line_directions);
+  Cells wide_lines = cells_of(half, 2 * line_directions);
   for_each_block(half, [&](const Block& block) {
     block.sum_texture(feature(medium_texture));
-    block.find_lines(feature(wide_lines));
+    block.find_lines(wide_lines);
   });
   feature(coarse_texture) = cells_of(quarter, magnitudes + 2);
   for_each_block(quarter, [&](const Block& block) { block.sum_texture(feature(coarse_texture)); });
 
+  feature(thin_cracks) = follow_cracks(feature(lines));
+  feature(wide_cracks) = follow_cracks(wide_lines);
   feature(weave) = log_means(feature(fine_texture), 4, magnitudes, least_magnitude);
   feature(grain) = log_means(grain_sums, 2, grain_filters, least_square);
   feature(wide_grain) = log_means(grain_sums, 4, grain_filters, least_square);

@@ -17,7 +17,7 @@ struct Surface {
 
 /// The cells of each feature have the side cell_side · 2^level.
 inline constexpr std::array<Index, surface_feature_count> feature_levels{0, 1, 2, 2, 1, 2,
-                                                                         0, 1, 0, 0, 0};
+                                                                         0, 0, 1, 0, 0, 0};
 
 /// Checks its arguments.
 Surface describe_surface(const Image& image, ValueScale scale);

@@ -18,6 +18,20 @@ void relative_log(float* values, const float* light, Index count, float floor) {
   }
 }
 
+void valleys(const float* values, Index stride, Index across, Index rows, Index cols,
+             float* depths) {
+  for (Index row = 0; row < rows; ++row, values += stride, depths += stride) {
+    for (Index next = 0; next < cols; next += width) {
+      const Index col = min(next, cols - width);  // the last vector overlaps the one before
+      const V a = load(values + col - across), v = load(values + col),
+              b = load(values + col + across);
+      const V depth = min(max(v, min(a, b)), max(a, b)) - v;
+      // The root lets a long, faint line outweigh a short, strong one.
+      store(depths + col, depth / sqrt(abs(depth) + 0.02F));
+    }
+  }
+}
+
 template <class Combine>
 inline void store_cells(float* to, const V (&rows)[4], Combine combine) {
   V value = combine(combine(rows[0], rows[1]), combine(rows[2], rows[3]));
@@ -105,6 +119,6 @@ void nearest(const NearestJob& job) {
 
 }  // namespace
 
-const SurfaceKernels surface{relative_log, cell_extremes, nearest};
+const SurfaceKernels surface{relative_log, valleys, cell_extremes, nearest};
 
 }  // namespace texgeo::TEXGEO_ISA

@@ -17,8 +17,9 @@ Feature: TypeAlias = Literal[
     "weave",
     "grain",
     "wide_grain",
-    "thin_lines",
-    "wide_lines",
+    "lines",
+    "thin_cracks",
+    "wide_cracks",
     "spots",
     "tone",
     "colour",
@@ -33,6 +34,8 @@ class Comparison(NamedTuple):
     """For each fold."""
     shrinkage: float
     """Of the correlations toward 0. At 1 each value is only standardised."""
+    weight: float = 1
+    """Above 1 for a feature whose defects no other one sees."""
 
 
 # Whitening finds faint faults in a regular surface, but also magnifies the harmless variety of an
@@ -44,9 +47,10 @@ COMPARISONS = (
     Comparison("weave", 32, 0.05),
     Comparison("grain", 16, 0.02),
     Comparison("wide_grain", 16, 0.02),
-    Comparison("thin_lines", 32, 1),
-    Comparison("wide_lines", 32, 1),
-    Comparison("spots", 8, 1),
+    Comparison("lines", 32, 1),
+    Comparison("thin_cracks", 8, 1, weight=1.6),
+    Comparison("wide_cracks", 8, 1),
+    Comparison("spots", 8, 1, weight=1.6),
     Comparison("tone", 2, 1),
     Comparison("colour", 8, 0.05),
 )
@@ -57,7 +61,10 @@ ZONES = _core.EDGE_ZONES * _core.GAP_ZONES
 # uneven light in the tone and in the slope over a pixel, even if no good image showed any.
 _LEAST_DEVIATION = 3e-3
 _LEAST_TONE_DEVIATION = 0.04
-_LEAST_LOG_DEVIATIONS = {"weave": 0.05, "grain": 0.1, "wide_grain": 0.1}
+# Those features that are logarithms or roots of shares have their own.
+_LEAST_DEVIATIONS = {"weave": 0.05, "grain": 0.1, "wide_grain": 0.1} | dict.fromkeys(
+    ["lines", "thin_cracks", "wide_cracks"], 0.01
+)
 _LEAST_SLOPE_DEVIATION = 1.5e-3
 _PIXEL_SIDES = {"fine_texture": 1, "medium_texture": 2, "coarse_texture": 4}
 # In deviations. A few prototypes cover a short vector so closely that its tail would dominate.
@@ -132,11 +139,11 @@ def learn_cell_model(comparison: Comparison, sample: CellSample, masked: CellSam
     spreads = np.maximum(np.maximum.outer(by_gaps, by_edges).ravel() - median, _LEAST_SPREAD)
     # Colour adds nothing where it is as usual, so grey stored as RGB maps as grey does.
     typical = 0 if comparison.feature == "colour" else _TYPICAL_SCORE
-    return model._replace(centres=median - typical * spreads, spreads=spreads)
+    return model._replace(centres=median - typical * spreads, spreads=spreads / comparison.weight)
 
 
 def _least_deviations(feature: Feature, depth: int) -> Array:
-    least = np.full(depth, _LEAST_LOG_DEVIATIONS.get(feature, _LEAST_DEVIATION))
+    least = np.full(depth, _LEAST_DEVIATIONS.get(feature, _LEAST_DEVIATION))
     if feature in _PIXEL_SIDES:
         # Each of 3 scales starts with 4 slopes, which span 2, 2 and 4 pixels of its resolution.
         spans = _PIXEL_SIDES[feature] * np.array([[2], [2], [4]])
