@@ -103,3 +103,11 @@ def test_a_scheduler_that_is_absent_or_stops_is_named(here, monkeypatch):
     with pytest.raises(ConnectionError, match=f"no scheduler answers at {address}"):
         texgeo.map_raster("mosaic.png", "map.npy", scheduler=address)
     assert not list(here.glob("*map*"))
+
+
+def test_regions_take_the_standard_families(shell):
+    rows = shell("features mosaic.png --regions regions.png -d grey-levels --levels 8").rows
+    image, regions = texgeo.read_image("mosaic.png"), texgeo.read_labels("regions.png")
+    expected = texgeo.grey_level_features(image, regions, levels=8)
+    for name in expected.dtype.names:
+        assert_allclose([float(row[name] or "nan") for row in rows], expected[name])

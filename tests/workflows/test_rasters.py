@@ -3,16 +3,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import rasterio
 import tifffile
 from numpy.lib.recfunctions import structured_to_unstructured
 from numpy.testing import assert_allclose
 
 import texgeo
+from oracles.geotiffs import NODATA, read_on_grid, write_geotiff
 from texgeo.workflows import maps
-
-rasterio = pytest.importorskip("rasterio")
-GRID = {"crs": "EPSG:32631", "transform": rasterio.Affine(10, 0, 5e5, 0, -10, 4e6)}
-NODATA = -9999
 
 
 @pytest.fixture(autouse=True)
@@ -21,35 +19,10 @@ def small_windows(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
 
 
-def write_geotiff(path, *bands, **profile):
-    height, width = bands[0].shape
-    size = {"height": height, "width": width, "count": len(bands), "dtype": bands[0].dtype}
-    with rasterio.open(path, "w", **size, **GRID | profile) as file:
-        file.write(np.stack(bands))
-
-
-@pytest.fixture
-def scene(example):
-    """The second band of scene.tif. Its windows differ in range, and one has no data."""
-    pixels = texgeo.read_image(example / "mosaic.png")[:400].astype(np.int16)
-    pixels[300:, 300:] += 100
-    pixels[:160, 290:] = pixels[200, 150] = NODATA
-    write_geotiff("scene.tif", np.ones_like(pixels), pixels, nodata=NODATA, tiled=True)
-    write_geotiff("strokes.tif", texgeo.read_labels(example / "strokes.png")[:400])
-    return np.ma.masked_equal(pixels, NODATA)
-
-
 def whole_map(pixels, function=texgeo.haralick_map, **options):
     values = structured_to_unstructured(function(pixels, **options))
     values[np.ma.getmaskarray(np.ma.atleast_3d(pixels))[..., 0]] = np.nan
     return values
-
-
-def read_on_grid(path):
-    with rasterio.open(path) as file:
-        assert (file.crs, file.transform) == (GRID["crs"], GRID["transform"])
-        assert file.block_shapes[0] == (256, 256)
-        return np.moveaxis(file.read(), 0, -1), file.descriptions, file.nodata
 
 
 def test_a_map_by_windows_is_the_whole_map_on_the_same_grid(scene):

@@ -5,42 +5,14 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import texgeo
+from oracles.geotiffs import NODATA, read_on_grid, write_geotiff
 from texgeo.estimators.segmenter import labeller
-
-rasterio = pytest.importorskip("rasterio")
-GRID = {"crs": "EPSG:32631", "transform": rasterio.Affine(10, 0, 5e5, 0, -10, 4e6)}
-NODATA = -9999
 
 
 @pytest.fixture(autouse=True)
 def small_windows(monkeypatch, tmp_path):
     monkeypatch.setattr(labeller, "_SIDE", 256)
     monkeypatch.chdir(tmp_path)
-
-
-def write_geotiff(path, *bands, **profile):
-    height, width = bands[0].shape
-    size = {"height": height, "width": width, "count": len(bands), "dtype": bands[0].dtype}
-    with rasterio.open(path, "w", **size, **GRID | profile) as file:
-        file.write(np.stack(bands))
-
-
-@pytest.fixture
-def scene(example):
-    """The second band of scene.tif. Its windows differ in range, and one has no data."""
-    pixels = texgeo.read_image(example / "mosaic.png")[:400].astype(np.int16)
-    pixels[300:, 300:] += 100
-    pixels[:160, 290:] = pixels[200, 150] = NODATA
-    write_geotiff("scene.tif", np.ones_like(pixels), pixels, nodata=NODATA, tiled=True)
-    write_geotiff("strokes.tif", texgeo.read_labels(example / "strokes.png")[:400])
-    return np.ma.masked_equal(pixels, NODATA)
-
-
-def read_on_grid(path):
-    with rasterio.open(path) as file:
-        assert (file.crs, file.transform) == (GRID["crs"], GRID["transform"])
-        assert file.block_shapes[0] == (256, 256)
-        return np.moveaxis(file.read(), 0, -1), file.descriptions, file.nodata
 
 
 def test_segmenting_by_windows_gives_the_whole_result(scene):

@@ -85,8 +85,10 @@ def features(
         )
         tabulate(job, sources, output, form)
         return
-    if tile or descriptor != "haralick":
-        raise typer.BadParameter("--regions takes no --tile or --descriptor")
+    if tile or descriptor not in ("haralick", "grey-levels"):
+        raise typer.BadParameter("--regions takes no --tile, and only haralick or grey-levels")
+    if descriptor == "grey-levels":
+        parameters.setdefault("features", None)
     by_region.features(
         sources,
         regions,

@@ -15,7 +15,7 @@ class ImageError(ValueError):
     --------
     >>> import numpy as np, texgeo
     >>> try:
-    ...     texgeo.cooccurrence([np.zeros((4, 4)), np.zeros((0, 4))], levels=2)
+    ...     texgeo.cooccurrence([np.zeros((4, 4)), np.zeros((0, 4))], [(0, 1)], levels=2)
     ... except texgeo.ImageError as error:
     ...     print(error.index, error.reason)
     1 is empty (0×4); the least size is 1×1

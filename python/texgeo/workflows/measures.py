@@ -11,7 +11,7 @@ from numpy.lib.recfunctions import structured_to_unstructured as as_columns
 from texgeo.greylevel.families import grey_level_features, grey_level_map
 from texgeo.greylevel.maps import haralick_map, haralick_regions
 from texgeo.greylevel.matrices import haralick
-from texgeo.greylevel.options import MAP_FAMILIES, as_options
+from texgeo.greylevel.options import MAP_FAMILIES, as_options, grey_level_tags
 from texgeo.greylevel.pairing import (
     DIRECTIONS,
     FEATURES,
@@ -151,7 +151,10 @@ class GreyLevels(Measure):
 
 def choose_measure(options: Mapping[str, Any], volume: bool, *, for_map: bool) -> Measure:
     """Return the measure that the ``features`` among ``options`` belong to."""
-    features = as_words(options.get("features", MAP_FEATURES if for_map else FEATURES))
+    features = options.get("features", MAP_FEATURES if for_map else FEATURES)
+    if features is None:  # all of IBSI's, as in `grey_level_features` and `grey_level_map`
+        features = MAP_FAMILIES if for_map else grey_level_tags()
+    features = as_words(features)
     is_standard = any(name.partition("_")[0] in (*MAP_FAMILIES, "dzm") for name in features)
     known = GreyLevels.parameters if is_standard else Haralick.parameters
     if unknown := sorted(set(options) - set(known)):

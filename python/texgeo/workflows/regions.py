@@ -139,7 +139,7 @@ class RegionJob:
                 warnings.warn(f"{pair.regions()} has no label above 0", stacklevel=2)
             if found.columns != (columns := columns or found.columns):
                 raise FileError(
-                    f"{pair.image}: images and volumes have other directions; part them"
+                    f"{pair.image}: images and volumes differ in directions; run them apart"
                 )
             for label, of_label in zip(found.labels, found.values.swapaxes(0, 1), strict=True):
                 for values, settings in zip(of_label.tolist(), found.settings, strict=True):
@@ -172,7 +172,7 @@ class RegionJob:
         first = None
         for pair, (dtype, found) in _each(survey, pairs, "Finding the range", on_error, progress):
             first = first or (pair.image, dtype)
-            if (dtype == np.uint8) != (first[1] == np.uint8):
+            if _depth(dtype) != _depth(first[1]):
                 raise FileError(
                     f"{pair.image} holds {dtype} and {first[0]} holds {first[1]}, which cannot "
                     "share grey levels; save all at one depth, or give a range"
@@ -200,6 +200,11 @@ class RegionJob:
         ]
         settings = [_settings(measure, *band) for band in zip(scene.names, ranges, strict=True)]
         return _Described(shown, values, measure.names, settings)
+
+
+def _depth(dtype: np.dtype[Any]) -> str | int:
+    """Types of one depth may well hold the same units, as CT does in int16 and in uint16."""
+    return dtype.kind if dtype.kind == "f" or dtype.itemsize == 1 else dtype.itemsize
 
 
 def _each(
