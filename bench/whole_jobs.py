@@ -33,9 +33,7 @@ FOLDER_JOBS = {
     "similar": "similar photos few/0 -o out.csv",
     "cluster": "cluster photos -o out.csv",
 }
-SLIDE_JOB = (
-    "predict model.texgeo slide.tif --tile 224 -o out.csv --raster out.tif --preview out.png"
-)
+SLIDE_JOB = "predict model.texgeo slide.tif --tile 224 -o out.csv --raster out.tif"
 # A child's own peak would start from its parent's, so it reports the kernel's count for its image.
 PROGRAM = """
 import atexit, ctypes, os, time, texgeo, texgeo.cli.app
@@ -145,6 +143,7 @@ def main() -> None:
     parser.add_argument("--megapixels", type=float, default=100, help="of the photograph")
     parser.add_argument("--slide", type=int, default=40_000, help="its side")
     parser.add_argument("--tissue", type=float, default=0.2, help="its share that is not glass")
+    parser.add_argument("--preview", action="store_true", help="also draw its heat map")
     parser.add_argument("--threads", type=int, choices=[1, 2], help="by default both")
     options = parser.parse_args()
     options.threads = [options.threads] if options.threads else [1, 2]
@@ -166,7 +165,8 @@ def main() -> None:
                     show(f"`{line.split()[0]}`, {options.megapixels:g} megapixels", line, options)
             elif job == "slide":
                 write_slide(options.slide, options.tissue)
-                show(f"`predict --tile`, {options.slide:,}² slide", SLIDE_JOB, options)
+                line = SLIDE_JOB + " --preview out.png" * options.preview
+                show(f"`predict --tile`, {options.slide:,}² slide", line, options)
             else:
                 show(f"`{job}`, {options.files:,} files", FOLDER_JOBS[job], options)
 

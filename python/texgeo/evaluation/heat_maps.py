@@ -11,18 +11,19 @@ from texgeo.images.batches import Array, as_image
 _SIDE = 600
 _MOST_HEAT_MAPS, _MOST_NAMES = 9, 20
 _SKIPPED = "0.85"
+# The first colours differ in lightness too, for those who confuse red and green.
+_FIRST_COLOURS = ((0, 114, 178), (230, 159, 0), (0, 158, 115), (204, 121, 167), (240, 228, 66))
 _GOLDEN_TURN = 0.381966
 
 
 def class_colours(count: int) -> dict[int, tuple[int, ...]]:
     """Return an RGB colour for each class from 1, in hues that stay apart however many follow."""
-    hsv = (
-        (0.58 + k * _GOLDEN_TURN, (0.75, 0.5)[k // 8 % 2], (0.9, 0.75)[k % 2]) for k in range(count)
-    )
-    return {
-        number: tuple(round(255 * part) for part in colorsys.hsv_to_rgb(*colour))
-        for number, colour in enumerate(hsv, 1)
-    }
+    colours: list[tuple[int, ...]] = [*_FIRST_COLOURS[:count]]
+    for later in range(count - len(colours)):
+        saturation, value = ((0.85, 0.7), (0.45, 0.95), (0.7, 0.45))[later % 3]
+        rgb = colorsys.hsv_to_rgb(later * _GOLDEN_TURN % 1, saturation, value)
+        colours.append(tuple(round(255 * part) for part in rgb))
+    return dict(enumerate(colours, 1))
 
 
 class HeatMap:

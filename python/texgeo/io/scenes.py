@@ -1,5 +1,6 @@
 """Computes the tiles of a scene or slide of any size, window by window."""
 
+import math
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from contextlib import closing
@@ -12,8 +13,10 @@ from texgeo.images.tiler import plan, scan
 from texgeo.images.tiles import Source, Tile
 from texgeo.io.errors import naming
 from texgeo.io.outcomes import Compute, Outcome
-from texgeo.io.read_ahead import Opener
+from texgeo.io.rasters import Raster
+from texgeo.io.read_ahead import AHEAD_BYTES, Opener
 from texgeo.io.samples import Place, Sample, Tiling
+from texgeo.runtime.config import get_config
 from texgeo.runtime.progress import Progress
 
 _WINDOW_SIDE, _WINDOW_TILES = 2048, 32
@@ -41,7 +44,7 @@ def scan_scene(
             with naming(scene.path):
                 starts = tiling.starts(raster.shape)
             source = Source(raster)
-            parts = _windows(source, tiling, starts)
+            parts = _windows(source, _window_side(raster, tiling), tiling, starts)
             with closing(scan(in_window, source, parts)) as results:
                 steps = progress(results, total=len(parts), description="Tiles")
                 for _, row in groupby(
@@ -53,9 +56,16 @@ def scan_scene(
         yield scene, error
 
 
-def _windows(source: Source, tiling: Tiling, starts: Sequence[list[int]]) -> list[Tile]:
+def _window_side(raster: Raster, tiling: Tiling) -> int:
+    """Wide windows decode fewer blocks twice, but every thread holds one."""
+    pixel_bytes = math.prod(raster.shape[2:]) * raster.dtype.itemsize
+    fitting = math.isqrt(AHEAD_BYTES // (2 * get_config()["threads"] * pixel_bytes))
+    return min(_WINDOW_SIDE, _WINDOW_TILES * tiling.side, fitting)
+
+
+def _windows(source: Source, side: int, tiling: Tiling, starts: Sequence[list[int]]) -> list[Tile]:
     """Return the windows in which a tile starts, each with the pixels that its tiles cover."""
-    side, parts = min(_WINDOW_SIDE, _WINDOW_TILES * tiling.side), []
+    parts = []
     for window, _ in plan(source, side, alignment=tiling.step):
         own = list(map(_starts_in, starts, window))
         if all(own):
