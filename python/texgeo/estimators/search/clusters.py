@@ -26,13 +26,14 @@ def cluster(vectors: Array, count: int | None, seed: int) -> tuple[Array, Array]
     if len(vectors) < (count or 1):
         raise ValueError(f"{len(vectors)} images cannot make {count} clusters; ask for fewer")
     chosen = np.sort(np.random.default_rng(seed).permutation(len(vectors))[:_SAMPLE])
-    if (vectors[chosen] == vectors[0]).all():
+    distinct = len({vectors[row].tobytes() for row in chosen})
+    if distinct == 1:
         return np.zeros(len(vectors), np.int64), np.zeros(len(vectors))
     # scikit-learn adds partial sums in the order in which its threads finish.
     with threadpool_limits(1):
         points = _principal_components(vectors, chosen, seed)
         sample = points[chosen]
-        parts = _cut_wards_tree(sample, count)
+        parts = _cut_wards_tree(sample, {min(k, distinct) for k in ([count] if count else _COUNTS)})
         centres = np.array([sample[parts == part].mean(axis=0) for part in np.unique(parts)])
         means = KMeans(len(centres), init=centres, n_init=1, max_iter=30).fit(points)
     by_size = np.argsort(-np.bincount(means.labels_), kind="stable")
@@ -48,14 +49,14 @@ def _principal_components(vectors: Array, chosen: Array, seed: int) -> Array:
     return np.concatenate([axes.transform(block.astype(np.float32)) for block in blocks])
 
 
-def _cut_wards_tree(sample: Array, count: int | None) -> Array:
+def _cut_wards_tree(sample: Array, counts: set[int]) -> Array:
+    """Return the cut, into one of these numbers of parts, with the greatest mean silhouette."""
     distances = euclidean_distances(sample.astype(np.float64))
     tree = hierarchy.ward(squareform(distances, checks=False))
-    if count:
-        return hierarchy.fcluster(tree, count, "maxclust")
+    cuts = [hierarchy.fcluster(tree, count, "maxclust") for count in sorted(counts)]
 
     def silhouette(parts: Array) -> float:
         defined = 1 < parts.max() < len(sample)
         return silhouette_score(distances, parts, metric="precomputed") if defined else -1
 
-    return max((hierarchy.fcluster(tree, count, "maxclust") for count in _COUNTS), key=silhouette)
+    return max(cuts, key=silhouette) if len(cuts) > 1 else cuts[0]
