@@ -57,6 +57,11 @@ def test_any_failure_gives_one_line_and_leaves_no_draft(shell, monkeypatch, erro
     assert snapshot() == before
 
 
+def test_the_logs_of_libraries_stay_out_of_the_terminal(start):
+    log = "import atexit, logging; atexit.register(logging.getLogger('distributed').error, 'lost')"
+    assert start("--version", before=log).communicate()[1] == ""
+
+
 def test_version(shell):
     assert shell("--version").out == f"texgeo {texgeo.__version__}\n"
 

@@ -90,6 +90,17 @@ def test_a_streamed_scene_gives_the_rows_of_a_whole_one(
         texgeo.set_num_threads(None)
 
 
+def test_training_streams_scenes_too(mosaic, monkeypatch):
+    for name, half in {"grass": mosaic[:100, :250], "gravel": mosaic[:100, 260:]}.items():
+        tifffile.imwrite(f"{name}.tif", half, tile=(32, 32), bigtiff=True)
+    whole = texgeo.train(".", "ggd", tile=24)
+    monkeypatch.setattr(read_ahead, "_SCENE_BYTES", 0)
+    monkeypatch.setattr(read_ahead, "TASK_BYTES", 0)
+    monkeypatch.setattr("texgeo.io.scenes._WINDOW_SIDE", 64)
+    monkeypatch.setattr(read_ahead, "check_any_valid", None)
+    assert_array_equal(texgeo.train(".", "ggd", tile=24)[-1].centroids_, whole[-1].centroids_)
+
+
 def test_the_rasters_keep_the_position_and_agree_with_the_table(model, mosaic):
     pixels = mosaic[:500, :300].copy()
     pixels[:32, :32] = 7

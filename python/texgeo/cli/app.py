@@ -67,7 +67,7 @@ def main() -> None:
     allow_forks()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    # The decoders would log what `read_image` raises anyway.
-    for decoder in ("tifffile", "imagecodecs"):
-        logging.getLogger(decoder).setLevel(logging.CRITICAL)
+    if not sys.flags.dev_mode:
+        # Decoders and Dask log, with tracebacks, the failures that are raised here anyway.
+        logging.disable()
     run()

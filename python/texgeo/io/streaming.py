@@ -50,11 +50,20 @@ def read_samples(
 ) -> Iterator[list[Sample]]:
     """Yield the samples of ``paths`` in order, in chunks of bounded size."""
     tiling = None if tile is None else Tiling(tile)
+    opener = partial(open_raster, band=band, nodata=nodata)
+
+    def samples(parts: Iterable[Any]) -> Iterator[Sample]:
+        for part in parts:
+            if isinstance(part, Sample):
+                yield part
+            elif tiling:
+                tiles = scan_scene(partial(outcomes_of, list, None), part, opener, tiling, progress)
+                yield from (Sample(*place, pixels) for place, pixels in _results(tiles, on_error))
+
     with thread_pool() as pool:
-        loaded = load_files(pool, paths, partial(open_raster, band=band, nodata=nodata))
+        loaded = load_files(pool, paths, opener, leave_scenes=tiling is not None)
         steps = progress(loaded, total=len(paths), description="Reading")
-        samples: Any = _cut(steps, paths, tiling, on_error)
-        yield from chunks(samples, attrgetter("pixels"))
+        yield from chunks(samples(_cut(steps, paths, tiling, on_error)), attrgetter("pixels"))
 
 
 def apply(
@@ -79,7 +88,7 @@ def map_samples(
     """Yield the result of each sample in order, and the tiles of a file row by row.
 
     Each thread takes whole chunks, so that the steps between kernels run side by side too. A scene
-    is read by windows, whatever its size. A file ends at its first error.
+    is read by windows, whatever its size.
     """
     with thread_pool() as pool:
         compute = partial(outcomes_of, function, tiling)
@@ -100,17 +109,7 @@ def map_samples(
                     for scene in parts:
                         yield from scan_scene(compute, scene, opener, tiling, progress)
 
-        for file, own in groupby(outcomes(), _file):
-            error: Exception | None = _no_tile(paths[file])
-            for place, result in own:
-                if isinstance(result, Exception):
-                    error = result
-                    break
-                if result is not None:
-                    error = None
-                    yield place, result
-            if error:
-                _report(error, on_error)
+        yield from _results(outcomes(), on_error)
 
 
 def map_volumes(
@@ -138,6 +137,22 @@ def map_volumes(
         for volume in volumes:
             for _, [result] in apply(function, [volume], on_error):
                 yield volume.place, result
+
+
+def _results(outcomes: Iterable[Outcome], on_error: OnError) -> Iterator[Outcome]:
+    """Pass on the results. A file ends at its first error, and must give something."""
+    for _, own in groupby(outcomes, _file):
+        is_blank = True
+        for place, result in own:
+            if isinstance(result, Exception):
+                _report(result, on_error)
+                break
+            if result is not None:
+                is_blank = False
+                yield place, result
+        else:
+            if is_blank:
+                _report(_no_tile(place.path), on_error)
 
 
 def _cut(
