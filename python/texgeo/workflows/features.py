@@ -98,20 +98,20 @@ def describe_files(
 
     bands: Any = [band] if band is None or isinstance(band, str | Integral) else band
     for own_band in dict.fromkeys(bands):
-        opener = partial(read_volume if volume else open_raster, band=own_band, nodata=nodata)
-        each: Any = (
-            partial(map_volumes, read=opener)
-            if volume
-            else partial(map_samples, opener=opener, tiling=tiling)
+        opener: Any = partial(read_volume if volume else open_raster, band=own_band, nodata=nodata)
+        each: Any = partial(
+            map_samples, paths=paths, opener=opener, tiling=tiling, progress=progress
         )
-        each = partial(each, paths=paths, progress=progress)
+        if volume:
+            each = partial(map_volumes, paths=paths, read=opener, progress=progress)
         transformer, is_8_bit = descriptor, None
         if shares_range:
             is_8_bit = _of_first_file(paths, partial(_holds_8_bits, opener, volume))
             found = (0, 255) if is_8_bit else _find_range(each, volume)
             transformer = clone(descriptor).set_params(value_range=found)
         settings = setting_columns(transformer, own_band)
-        for place, row in each(partial(_features, transformer, is_8_bit), on_error=on_error):
+        describe = partial(_features, transformer, is_8_bit)
+        for place, row in each(describe, on_error=on_error):
             yield {**place.columns(tile is not None), **row, **settings}
 
 

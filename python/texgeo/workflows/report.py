@@ -1,31 +1,26 @@
 """One self-contained HTML page about an evaluation."""
 
-import base64
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
-from importlib import resources
 from itertools import groupby
 from operator import attrgetter
 from typing import Any
 
-import jinja2
 import numpy as np
-from matplotlib.figure import Figure
 
 from texgeo.evaluation.curves import LearningCurve, summarize_curves
-from texgeo.evaluation.figures import render_figure, render_thumbnail
+from texgeo.evaluation.figures import render_thumbnail
 from texgeo.evaluation.plots import plot_class_spread, plot_confusion, plot_learning_curves
 from texgeo.images.batches import Array
 from texgeo.images.patches import apply_gain
 from texgeo.images.streams import chunks
-from texgeo.io.atomic import PathLike, atomic_output, check_output
+from texgeo.io.atomic import PathLike, check_output
 from texgeo.io.rasters import open_raster
 from texgeo.io.samples import read_sample
-from texgeo.runtime.config import __version__
 from texgeo.wavelets.transformers import WaveletSIRV
 from texgeo.workflows.evaluate import Evaluation
+from texgeo.workflows.pages import REPORT_SUFFIXES, address, figure_address, write_page
 
-REPORT_SUFFIXES = (".html", ".htm")
 _MISTAKES = 12
 _SPREAD_SAMPLES = 30
 
@@ -55,35 +50,23 @@ def write_report(evaluation: Evaluation, path: PathLike) -> None:
     methods = [
         {
             "name": name,
-            "confusion": _figure(partial(plot_confusion, curve), (side + 1, side)),
+            "confusion": figure_address(partial(plot_confusion, curve), (side + 1, side)),
             "classes": _class_scores(curve),
             "mistakes": _worst_mistakes(evaluation, curve),
         }
         for name, curve in evaluation.curves.items()
     ]
-    source = resources.files(__package__).joinpath("report.html").read_text(encoding="utf-8")
-    page = jinja2.Template(source, autoescape=True, undefined=jinja2.StrictUndefined).render(
+    write_page(
+        "report.html",
+        path,
         evaluation=evaluation,
         first=first,
         files=len(files),
-        version=__version__,
         scores=summarize_curves(evaluation.curves),
-        curves=_figure(partial(plot_learning_curves, evaluation.curves), (6.5, 4.2)),
+        curves=figure_address(partial(plot_learning_curves, evaluation.curves), (6.5, 4.2)),
         spread=_spread(evaluation, first),
         methods=methods,
     )
-    with atomic_output(path) as draft:
-        draft.write_text(page, encoding="utf-8", errors="backslashreplace")
-
-
-def _address(png: bytes) -> str:
-    return f"data:image/png;base64,{base64.b64encode(png).decode()}"
-
-
-def _figure(plot: Callable[[Any], object], size: tuple[float, float]) -> str:
-    figure = Figure(size, layout="constrained")
-    plot(figure.subplots())
-    return _address(render_figure(figure))
 
 
 def _reread(evaluation: Evaluation, samples: Iterable[int]) -> Iterator[Array]:
@@ -100,7 +83,7 @@ def _spread(evaluation: Evaluation, curve: LearningCurve) -> str:
     images = chunks(map(np.ma.copy, _reread(evaluation, samples)), lambda image: image)
     signatures = np.concatenate([WaveletSIRV().transform(chunk) for chunk in images])
     labels = curve.classes[curve.truth[samples]]
-    return _figure(partial(plot_class_spread, signatures, labels), (9, 6))
+    return figure_address(partial(plot_class_spread, signatures, labels), (9, 6))
 
 
 def _class_scores(curve: LearningCurve) -> list[dict[str, Any]]:
@@ -109,7 +92,7 @@ def _class_scores(curve: LearningCurve) -> list[dict[str, Any]]:
     right = np.diag(counts)
     wrong = counts - np.diag(right)
     actual, predicted = counts.sum(axis=1), counts.sum(axis=0)
-    samples = np.bincount(curve.truth)
+    samples = np.bincount(curve.truth, curve.votes.any(axis=1)).astype(int)
     return [
         {
             "name": curve.classes[code],
@@ -136,7 +119,7 @@ def _worst_mistakes(evaluation: Evaluation, curve: LearningCurve) -> list[dict[s
     worst = order[errors[order] > 0]
     return [
         {
-            "picture": _address(render_thumbnail(pixels)),
+            "picture": address(render_thumbnail(pixels)),
             "origin": evaluation.origins[sample],
             "truth": curve.classes[curve.truth[sample]],
             "taken_for": curve.classes[wrong[sample].argmax()],

@@ -28,6 +28,7 @@ def nearest(queries: Array, blocks: Iterable[Array], count: int) -> tuple[Array,
         distances = np.hstack([distances, new_distances.round(_DECIMALS)])
         positions = np.hstack([positions, start + new_positions])
         best = np.lexsort((positions, distances))[:, :count]
-        distances, positions = (np.take_along_axis(a, best, 1) for a in (distances, positions))
+        distances = np.take_along_axis(distances, best, axis=1)
+        positions = np.take_along_axis(positions, best, axis=1)
         start += len(block)
     return distances, positions
