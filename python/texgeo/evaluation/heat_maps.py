@@ -9,7 +9,7 @@ import numpy as np
 from texgeo.images.batches import Array, as_image
 
 _SIDE = 600
-_MOST_HEAT_MAPS, _MOST_NAMES = 9, 20
+_MOST_HEAT_MAPS, _MOST_NAMES = 12, 20
 _SKIPPED = "0.85"
 # The first colours differ in lightness too, for those who confuse red and green.
 _FIRST_COLOURS = ((0, 114, 178), (230, 159, 0), (0, 158, 115), (204, 121, 167), (240, 228, 66))
@@ -69,12 +69,12 @@ class HeatMap:
         if not np.isnan(novelty).all():
             heat.insert(0, ("novelty", novelty))
 
-        aspect = float(np.clip(self._shape[0] / self._shape[1], 0.25, 2))
+        aspect = float(np.clip(self._shape[0] / self._shape[1], 0.05, 2))
         panels = 2 + len(heat)
         columns = 2 if aspect < 0.4 or panels == 4 else 3
         rows = -(-panels // columns)
         width = 12 / columns / max(aspect, 1)
-        size = (columns * width + 1, rows * (width * aspect + 0.5) + 0.9)
+        size = (columns * width + 1, rows * (0.9 * width * aspect + 0.55) + 0.8)
         figure = Figure(size, layout="compressed")
         axes = [figure.add_subplot(rows, columns, number + 1) for number in range(panels)]
 
