@@ -18,6 +18,7 @@ class NearestPatch:
     def __init__(self, name: str, dtype: Any = torch.float32) -> None:
         torch.set_num_threads(1)
         self.is_dino, self.dtype = name == "DINOv2-small", dtype
+        self.blur = 0.5 if self.is_dino else 0.8  # in patches, so about 6 pixels
         source = "facebook/dinov2-small" if self.is_dino else "microsoft/resnet-50"
         self.network = AutoModel.from_pretrained(source).eval()
         self.network.to(dtype=dtype, memory_format=torch.channels_last)
@@ -57,6 +58,6 @@ class NearestPatch:
         best = torch.addmm(self.offsets, patches, self.good.T).amax(dim=1).float()
         distances = (patches.float().square().sum(dim=1) - 2 * best).clamp(0).sqrt()
         side = round(len(distances) ** 0.5)
-        smooth = torch.tensor(gaussian_filter(distances.reshape(side, side).numpy(), 0.5))
+        smooth = torch.tensor(gaussian_filter(distances.reshape(side, side).numpy(), self.blur))
         anomalies = interpolate(smooth[None, None], image.shape[:2], mode="bilinear")
         return float(distances.max()), anomalies[0, 0].numpy()

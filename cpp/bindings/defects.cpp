@@ -14,7 +14,8 @@ constexpr std::array<std::string_view, surface_feature_count> feature_names{
 class Models {
  public:
   Prototypes prototypes(const py::handle& model) {
-    return {array(model, "mean"), array(model, "whitening"), array(model, "prototypes")};
+    return {array(model, "mean"), array(model, "whitening"), array(model, "prototypes"),
+            model.attr("one_sided").cast<bool>()};
   }
 
   CellModel cell_model(const py::handle& model) {

@@ -15,6 +15,7 @@ from sklearn.utils import estimator_checks
 
 from oracles.images import texture
 from texgeo import (
+    DefectDetector,
     IntrinsicPriorClassifier,
     LocalBinaryPatterns,
     TangentSpace,
@@ -53,6 +54,7 @@ CHECKS = [
         IntrinsicPriorClassifier(),
         TextureClassifier(),
         TextureSegmenter(),
+        DefectDetector(),
     ],
     ids=repr,
 )

@@ -19,6 +19,7 @@ from texgeo.io.models import Reading, keep_reading, reading_of
 MODELS = {
     "texture": lambda: [texgeo.TextureClassifier(invariances=("mirror",))],
     "segmenter": lambda: [texgeo.TextureSegmenter()],
+    "defects": lambda: [texgeo.DefectDetector(false_alarms=0.1)],
     "sirv": lambda: [texgeo.WaveletSIRV(levels=1), texgeo.IntrinsicPriorClassifier(n_centroids=2)],
     "tangent-space": lambda: [texgeo.WaveletGGD(method="ml"), texgeo.TangentSpace()],
     "tangent-kernel": lambda: [

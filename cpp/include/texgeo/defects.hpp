@@ -28,7 +28,7 @@ enum class SurfaceFeature : std::uint8_t {
   wide_grain,
   /// The greatest and the least mean depth of a valley along 11 pixels, in each of 8 directions.
   /// The depth d is below the nearer of the values 2 pixels to either side, is negative on a ridge
-  /// and 0 on a slope, and counts as d / √(|d| + 0.02).
+  /// and 0 on a slope, and counts as d / √(|d| + 0.02). It is 0 outside the image and in gaps.
   lines,
   /// The mean of those on the best path of 13 cells, along 4 courses, for valleys and for ridges.
   /// Each step and each line may turn from the course by one direction.
@@ -78,6 +78,8 @@ struct Prototypes {
   std::span<const float> mean, whitening;
   /// [count][depth], already whitened.
   std::span<const float> vectors;
+  /// Whether values below the mean count as the mean, since only an excess is a defect.
+  bool one_sided = false;
 };
 
 /// Writes the distance from each of the vectors, given as [depth][count], to the nearest prototype.

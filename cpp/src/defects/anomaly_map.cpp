@@ -27,6 +27,7 @@ void find_nearest(const float* vectors, Index count, Index step, const Prototype
                   float* distances, const Done& done) {
   constexpr Index part = 1024;
   const Index depth = std::ssize(prototypes.mean), size = std::ssize(prototypes.vectors);
+  const float floor = prototypes.one_sided ? 0 : -INFINITY;
   std::vector<float> offsets(size / depth);
   for (Index p = 0; p < std::ssize(offsets); ++p) {
     const float* vector = &prototypes.vectors[p * depth];
@@ -35,7 +36,7 @@ void find_nearest(const float* vectors, Index count, Index step, const Prototype
   parallel_for(ceil_div(count, part), 0.015 * part * static_cast<double>(size), [&](Index i) {
     const Index first = i * part, some = std::min(part, count - first);
     surface_kernels().nearest({vectors + first, depth, some, step, prototypes.mean.data(),
-                               prototypes.whitening.data(), prototypes.vectors.data(),
+                               prototypes.whitening.data(), floor, prototypes.vectors.data(),
                                offsets.data(), std::ssize(offsets), distances + first});
     done(first, some);
   });

@@ -68,11 +68,14 @@ void Block::sum_grain(Cells& sums) const {
 
 void Block::find_lines(Cells& extremes) const {
   const Index rows = patch_.rows + 2 * line_reach, cols = patch_.cols + 2 * line_reach;
-  const Buffer<float> depths(2 * rows * stride_);
+  const Buffer<float> depths(2 * rows * stride_), valid(rows * stride_);
+  // Mirrored pixels would draw lines in directions that the surface does not have.
+  mark_patch(plane_, {patch_.top - line_reach, patch_.left - line_reach, rows, stride_},
+             valid.data());
   for (const Index steep : {0, 1}) {
     const Index across = line_spacing * (steep == 1 ? 1 : stride_);
-    surface_kernels().valleys(&pixels_[line_spacing * (stride_ + 1)], stride_, across, rows, cols,
-                              &depths[steep * rows * stride_]);
+    surface_kernels().valleys(&pixels_[line_spacing * (stride_ + 1)], valid.data(), stride_, across,
+                              rows, cols, &depths[steep * rows * stride_]);
   }
   std::array<float, line_length> taps;
   taps.fill(1.F / line_length);

@@ -18,16 +18,16 @@ void relative_log(float* values, const float* light, Index count, float floor) {
   }
 }
 
-void valleys(const float* values, Index stride, Index across, Index rows, Index cols,
-             float* depths) {
-  for (Index row = 0; row < rows; ++row, values += stride, depths += stride) {
+void valleys(const float* values, const float* weights, Index stride, Index across, Index rows,
+             Index cols, float* depths) {
+  for (Index row = 0; row < rows; ++row, values += stride, weights += stride, depths += stride) {
     for (Index next = 0; next < cols; next += width) {
       const Index col = min(next, cols - width);  // the last vector overlaps the one before
       const V a = load(values + col - across), v = load(values + col),
               b = load(values + col + across);
       const V depth = min(max(v, min(a, b)), max(a, b)) - v;
       // The root lets a long, faint line outweigh a short, strong one.
-      store(depths + col, depth / sqrt(abs(depth) + 0.02F));
+      store(depths + col, load(weights + col) * depth / sqrt(abs(depth) + 0.02F));
     }
   }
 }
@@ -95,7 +95,8 @@ void nearest(const NearestJob& job) {
     for (Index k = 0; k < job.depth; ++k) {
       for (int c = 0; c < columns; ++c) {
         const Index at = min(first + c * width, job.count);
-        centred[k][c] = load_some(job.vectors + k * job.step + at, job.count - at) - job.mean[k];
+        const V x = load_some(job.vectors + k * job.step + at, job.count - at);
+        centred[k][c] = max(splat(job.floor), x - job.mean[k]);
       }
     }
     for_each_product(

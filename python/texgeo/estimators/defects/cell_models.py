@@ -36,6 +36,8 @@ class Comparison(NamedTuple):
     """Of the correlations toward 0. At 1 each value is only standardised."""
     weight: float = 1
     """Above 1 for a feature whose defects no other one sees."""
+    one_sided: bool = False
+    """Only values above the mean count. Paths are weaker where an edge or a gap cuts them short."""
 
 
 # Whitening finds faint faults in a regular surface, but also magnifies the harmless variety of an
@@ -48,8 +50,8 @@ COMPARISONS = (
     Comparison("grain", 16, 0.02),
     Comparison("wide_grain", 16, 0.02),
     Comparison("lines", 32, 1),
-    Comparison("thin_cracks", 8, 1, weight=1.6),
-    Comparison("wide_cracks", 8, 1),
+    Comparison("thin_cracks", 8, 1, weight=1.6, one_sided=True),
+    Comparison("wide_cracks", 8, 1, one_sided=True),
     Comparison("spots", 8, 1, weight=1.6),
     Comparison("tone", 2, 1),
     Comparison("colour", 8, 0.05),
@@ -102,6 +104,7 @@ class CellModel(NamedTuple):
     """The fields of ``texgeo::CellModel``, and the fold that each prototype came from."""
 
     feature: Feature
+    one_sided: bool
     mean: Annotated[Array, Axes("depth", kinds="f")]
     whitening: Annotated[Array, Axes("depth", "depth", kinds="f")]
     prototypes: Annotated[Array, Axes("prototypes", "depth", kinds="f")]
@@ -123,16 +126,18 @@ def learn_cell_model(comparison: Comparison, sample: CellSample, masked: CellSam
     ``masked`` comes from the same images with gaps cut into them, and shows what those do.
     """
     mean, whitening = _whitening(comparison, sample)
-    clusters = {
-        int(fold): _cluster(
-            _thinned(sample.vectors[sample.folds == fold]) - mean, whitening, comparison.prototypes
-        )
-        for fold in np.unique(sample.folds)
-    }
+
+    def cluster(fold: int) -> Array:
+        centred = _thinned(sample.vectors[sample.folds == fold]) - mean
+        centred = centred.clip(min=0) if comparison.one_sided else centred
+        return _cluster(_core.multiply(centred, whitening.T), comparison.prototypes)
+
+    clusters = {fold: cluster(fold) for fold in np.unique(sample.folds).tolist()}
     prototypes = np.concatenate([*clusters.values()])
     folds = np.repeat([*clusters], [len(each) for each in clusters.values()])
+    unscaled = np.zeros(ZONES), np.ones(ZONES)
     model = CellModel(
-        comparison.feature, mean, whitening, prototypes, folds, np.zeros(ZONES), np.ones(ZONES)
+        comparison.feature, comparison.one_sided, mean, whitening, prototypes, folds, *unscaled
     )
     median, by_edges = _limits_by_edges(_held_out_distances(model, sample), sample)
     by_gaps = _limits_by_gaps(_held_out_distances(model, masked), masked)
@@ -172,9 +177,8 @@ def _thinned(vectors: Array, multiple: int = 1) -> Array:
     return vectors[order[: multiple * _CLUSTERED_CELLS]]
 
 
-def _cluster(centred: Array, whitening: Array, count: int) -> Array:
+def _cluster(vectors: Array, count: int) -> Array:
     """Return k-means centres, seeded as in k-means++ so that rare kinds of cell get their own."""
-    vectors = _core.multiply(centred, whitening.T)
     seeds, _ = kmeans_plusplus(vectors, min(count, len(vectors)), n_local_trials=1, random_state=0)
     for _ in range(3):
         nearest = vq(vectors, seeds, check_finite=False)[0]

@@ -50,6 +50,8 @@ class Inspector:
         on_map: OnTile = None,
         progress: Progress = silent,
     ) -> None:
+        if 0 in source.shape:
+            raise ImageError(0, "is empty; the least size is 1×1")
         self._operator, self._source = operator, source
         halo = np.add(operator.halo, PEAK_REACH).tolist()
         self._tiles = plan(source, operator.side, halo, operator.alignment)

@@ -23,12 +23,14 @@ _COLOURS = ((255, 230, 0, 0), (255, 150, 0, 110), (230, 0, 0, 150))
 _BOX_COLOUR, _BOX_MARGIN = (0, 220, 255), 3
 _OUTLINE_COLOUR = (0, 255, 80)
 _READ_SIDE = 2048
+_MOST_PIXELS = 2**23
 
 
 class Overlay:
     """An image of more than ``most_pixels`` is shrunk; the map keeps its peaks."""
 
-    def __init__(self, raster: Raster, most_pixels: int = 2**23) -> None:
+    def __init__(self, raster: Raster, most_pixels: int | None = None) -> None:
+        most_pixels = most_pixels or _MOST_PIXELS
         self._raster = raster
         self._step = math.ceil(math.sqrt(math.prod(raster.shape[:2]) / most_pixels))
         self._peaks = np.zeros([-(-side // self._step) for side in raster.shape[:2]], np.float32)
