@@ -29,12 +29,13 @@ std::span<T> write(Array<T>& array) {
 }
 
 /// Gives the vector's memory to a flat array.
-inline py::array adopt(std::vector<double>&& values) {
-  auto owned = std::make_unique<std::vector<double>>(std::move(values));
+template <class T>
+py::array adopt(std::vector<T>&& values) {
+  auto owned = std::make_unique<std::vector<T>>(std::move(values));
   const py::capsule owner(owned.get(),
-                          [](void* held) { delete static_cast<std::vector<double>*>(held); });
+                          [](void* held) { delete static_cast<std::vector<T>*>(held); });
   const auto* held = owned.release();
-  return Array<double>(std::ssize(*held), held->data(), owner);
+  return Array<T>(std::ssize(*held), held->data(), owner);
 }
 
 /// Makes an ImageError reach Python as texgeo.ImageError, with its fields.

@@ -1,4 +1,5 @@
 from .descriptors.patterns import LocalBinaryPatterns as LocalBinaryPatterns
+from .descriptors.texture import TextureDescriptor as TextureDescriptor
 from .estimators.classifier.classifier import TextureClassifier as TextureClassifier
 from .estimators.defects.detector import DefectDetector as DefectDetector
 from .estimators.segmenter.segmenter import TextureSegmenter as TextureSegmenter

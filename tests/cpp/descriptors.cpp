@@ -17,8 +17,6 @@ TEST(Descriptors, AreFiniteForAnySizeTypeAndMask) {
     const auto& image = sample.image;
     SCOPED_TRACE(attempt);
     EXPECT_TRUE(all_finite(derivative_descriptors(image)));
-    const auto usable = usable_pixels(image)[0];
-    EXPECT_TRUE(usable.empty() || usable.size() == sample.mask.size());
     const auto colour = colour_descriptors(image);
     EXPECT_TRUE(all_finite(colour) || std::isnan(colour[0]));
   }

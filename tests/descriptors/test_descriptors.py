@@ -8,6 +8,7 @@ from scipy.spatial.distance import cdist
 from oracles import descriptors as oracle
 from oracles.images import texture
 from texgeo import _core
+from texgeo.descriptors.recipes import Recipe, describe
 from texgeo.images.batches import as_batch, as_image
 
 pytestmark = pytest.mark.kernel
@@ -15,24 +16,28 @@ pytestmark = pytest.mark.kernel
 EVERY_CELL = np.empty(0, np.uint8)
 
 
+def part(name, images):
+    return describe(as_batch(images), Recipe((name,), ("flat_areas",), 0))[:, 0]
+
+
 @pytest.mark.parametrize("shape", [(8, 8), (63, 50), (9, 200), (130, 70), (1100, 33)])
 def test_derivative_descriptors(shape):
     image = texture(shape)
-    ours = _core.derivative_descriptors(as_batch([image]))[0]
+    ours = part("derivatives", [image])[0]
     assert_allclose(ours, oracle.derivative_descriptor(image), atol=2e-3 if 8 in shape else 1e-3)
 
 
 @pytest.mark.parametrize("channels", [3, 5, 13])
 def test_colour_descriptors(channels):
     image = np.dstack([texture((50, 61), c) + texture((50, 61)) + 9 * c for c in range(channels)])
-    ours = _core.colour_descriptors(as_batch([image, image * 1e-200, 1e9 + image, image * 1e300]))
+    ours = part("colour_moments", [image, image * 1e-200, 1e9 + image, image * 1e300])
     assert_allclose(ours, [oracle.colour_descriptor(image)] * 4, atol=1e-6)
 
 
 def test_only_images_with_colour_have_a_colour_descriptor():
     grey, red = texture(), np.zeros((9, 9, 3)) + np.array([200, 0, 0])
     images = [grey, np.dstack([grey] * 3), np.dstack([grey, grey > 99]), red * np.nan, red]
-    missing = np.isnan(_core.colour_descriptors(as_batch(images)))
+    missing = np.isnan(part("colour_moments", images))
     assert missing.sum(axis=1).tolist() == [10, 10, 10, 10, 0]
 
 

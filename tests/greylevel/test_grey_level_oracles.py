@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from oracles import grey_levels as oracle
 from scipy.ndimage import gaussian_filter
 
 import texgeo
+from oracles import grey_levels as oracle
 from texgeo.greylevel.options import MAP_FAMILIES, grey_level_tags
 
 pytestmark = pytest.mark.kernel

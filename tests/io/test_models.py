@@ -29,6 +29,7 @@ MODELS = {
     ],
     "haralick": lambda: [texgeo.HaralickFeatures(np.int64(8), np.array([[0, 2]]))],
     "grey-levels": lambda: [texgeo.GreyLevelFeatures(["szm", "cm_corr"], value_range=None)],
+    "descriptor": lambda: [texgeo.TextureDescriptor()],
     "patterns": lambda: [texgeo.LocalBinaryPatterns(range(1, 3))],
 }
 

@@ -1,14 +1,16 @@
-// The vectors on which the default classifier and the segmenter decide.
+// Two parts of a recipe on their own, and the local descriptors.
 //
-// Both read 8 derivative channels at each of 3 scales of an undecimated binomial wavelet frame:
-// the slopes along 4 directions, the positive and negative Laplacian, and the 2 saddles. A channel
-// is the square root of a magnitude. A covariance is given by the upper triangle of its logarithm.
+// The derivative and local descriptors read 8 derivative channels at each of 3 scales of an
+// undecimated binomial wavelet frame: the slopes along 4 directions, the positive and negative
+// Laplacian, and the 2 saddles. A channel is the square root of a magnitude. A covariance is given
+// by the upper triangle of its logarithm.
 #pragma once
 
 #include <vector>
 
 #include "texgeo/image.hpp"
 #include "texgeo/local.hpp"
+#include "texgeo/recipes.hpp"
 
 namespace texgeo {
 
@@ -28,15 +30,7 @@ inline constexpr Index colour_size = 10;
 /// More than 4 channels are averaged in thirds. An image without colour gives NaN.
 std::vector<double> colour_descriptors(Images images);
 
-/// Gives each image a mask without its rare, isolated hot pixels and without any black or white
-/// frame. The mask is empty if there are none.
-std::vector<std::vector<std::uint8_t>> usable_pixels(Images images);
-
 /// Writes 0 for each pixel that the image leaves out, else 1.
 void valid_pixels(const Image& image, std::span<std::uint8_t> valid);
-
-/// Writes the grey values as the descriptors read them: at mean 0 and deviation 1, with mirrored
-/// neighbours in place of pixels that are left out or flat. `valid` gets 0 for those, else 1.
-void standard_pixels(const Image& image, std::span<float> values, std::span<std::uint8_t> valid);
 
 }  // namespace texgeo

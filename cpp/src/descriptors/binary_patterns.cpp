@@ -1,7 +1,10 @@
+#include <array>
 #include <cmath>
 #include <functional>
 #include <numbers>
+#include <optional>
 
+#include "descriptors/parts/parts.hpp"
 #include "images/plane.hpp"
 #include "kernels/descriptors/patterns.hpp"
 #include "runtime/check.hpp"
@@ -33,28 +36,8 @@ std::vector<Position> positions(const Ring& ring) {
 
 Index margin(const Ring& ring) { return static_cast<Index>(std::ceil(ring.radius)); }
 
-// Gives each missing pixel that is mostly surrounded the mean of its neighbours. A wide ring is
-// otherwise seldom whole among scattered gaps.
-void bridge_dropouts(Plane<float>& plane) {
-  const std::vector<float> given(plane.values.data(),
-                                 plane.values.data() + plane.rows * plane.cols);
-  for (Index row = 1; row + 1 < plane.rows; ++row) {
-    for (Index at = row * plane.cols + 1; at + 1 < (row + 1) * plane.cols; ++at) {
-      if (!std::isnan(given[at])) continue;
-      float sum = 0, weights = 0;
-      int count = 0;
-      for (Index k = 0; k < 9; ++k) {
-        const float value = given[at + (k / 3 - 1) * plane.cols + k % 3 - 1];
-        const float weight = k % 2 == 1 ? 4 : 1;
-        if (!std::isnan(value)) sum += weight * value, weights += weight, ++count;
-      }
-      if (count >= 4) plane.values[at] = sum / weights;
-    }
-  }
-}
-
-void describe(const Plane<float>& plane, Index border, const std::vector<Position>& ring,
-              double* shares) {
+void count_ring(const Plane<float>& plane, Index border, const std::vector<Position>& ring,
+                double* shares) {
   const Index points = std::ssize(ring);
   const Buffer<Neighbor> neighbors(points);
   for (Index i = 0; i < points; ++i) {
@@ -92,6 +75,25 @@ void describe(const Plane<float>& plane, Index border, const std::vector<Positio
 
 }  // namespace
 
+void add_patterns(const PreparedImage& image, Descriptor& out) {
+  static const std::array rings{positions({1, 8}), positions({2, 16}), positions({3, 24})};
+  const Plane<float>& grey = image.grey;
+  std::optional<Plane<float>> with_gaps;
+  if (!grey.valid.empty()) {
+    with_gaps.emplace(grey.rows, grey.cols);
+    for (Index i = 0; i < grey.rows * grey.cols; ++i)
+      with_gaps->values[i] = grey.valid[i] != 0 ? grey.values[i] : NAN;
+    // A wide ring is otherwise seldom whole among scattered gaps.
+    interpolate_gaps(*with_gaps, scattered_gaps);
+  }
+  for (Index r = 0; r < std::ssize(rings); ++r) {
+    std::vector<double> shares(rings[r].size() + 2);
+    if (image.count > 0) count_ring(with_gaps ? *with_gaps : grey, r + 1, rings[r], shares.data());
+    // The square root evens out the sampling error of rare and common patterns.
+    for (const double share : shares) out.add(std::sqrt(share));
+  }
+}
+
 std::vector<double> binary_patterns(Images images, std::span<const Ring> rings,
                                     FlatAreas flat_areas) {
   require(!rings.empty(), "there are no rings; give at least one radius");
@@ -111,10 +113,11 @@ std::vector<double> binary_patterns(Images images, std::span<const Ring> rings,
   std::vector<double> shares(images.size() * size);
   for_each_image(images, 1 + 0.1 * static_cast<double>(size), [&](Index i) {
     Plane<float> plane = standardize(images[i], flat_areas);
-    if (flat_areas == FlatAreas::leave_out && plane.has_gaps) bridge_dropouts(plane);
+    if (flat_areas == FlatAreas::leave_out && plane.has_gaps)
+      interpolate_gaps(plane, scattered_gaps);
     double* next = &shares[i * size];
     for (std::size_t r = 0; r < rings.size(); ++r) {
-      describe(plane, margin(rings[r]), circles[r], next);
+      count_ring(plane, margin(rings[r]), circles[r], next);
       next += rings[r].points + 2;
     }
   });

@@ -9,6 +9,9 @@ namespace texgeo {
 /// Added to each variance, so that stripes and flat areas have a logarithm.
 inline constexpr double least_variance = 1e-4;
 
+/// How closely to take the logarithm of a matrix that was summed in single precision.
+inline constexpr double single_tolerance = 1e-6;
+
 /// Writes the upper triangle of the logarithm of each p × p matrix, `step` values apart.
 template <class T>
 void write_logarithms(const double* matrices, Index p, Index count, T* vectors, Index step,

@@ -52,27 +52,12 @@ void average_colours(std::span<const Plane<float>> bands, std::span<const ValueS
 
 void grow_into_gaps(Plane<float>& plane) {
   if (!plane.has_gaps) return;
-  const Index rows = plane.rows, cols = plane.cols, size = rows * cols;
+  const Index size = plane.rows * plane.cols;
   float* values = plane.values.data();
   plane.valid.resize(size);
   std::transform(values, values + size, plane.valid.begin(),
                  [](float value) { return !std::isnan(value); });
-  const Buffer<float> known(size);
-  for (Index ring = 0; ring < derivative_reach; ++ring) {
-    std::copy_n(values, size, known.data());
-    parallel_for(rows, 3 * static_cast<double>(cols), [&](Index row) {
-      for (Index col = 0; col < cols; ++col) {
-        if (!std::isnan(known[row * cols + col])) continue;
-        float sum = 0, count = 0;
-        for (Index r = std::max<Index>(row - 1, 0); r < std::min(row + 2, rows); ++r) {
-          for (Index c = std::max<Index>(col - 1, 0); c < std::min(col + 2, cols); ++c) {
-            if (!std::isnan(known[r * cols + c])) sum += known[r * cols + c], ++count;
-          }
-        }
-        if (count > 0) values[row * cols + col] = sum / count;
-      }
-    });
-  }
+  for (Index ring = 0; ring < derivative_reach; ++ring) interpolate_gaps(plane, {});
   std::replace_if(values, values + size, [](float value) { return std::isnan(value); }, 0.F);
 }
 

@@ -12,7 +12,7 @@ constexpr int side = 8;
 constexpr Index least_share = 10;
 
 // Each flat square holds a cell of a grid of half its side, so counting the cells whose corners
-// are equal clears most images at a glance.
+// are equal clears most images quickly.
 bool may_be_flat(const Plane<float>& plane, Index valid_count) {
   constexpr Index cell = side / 2;
   const Index down = (cell - 1) * plane.cols;

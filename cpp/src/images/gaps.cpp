@@ -90,4 +90,28 @@ void fill_gaps(Plane<T>& plane) {
 template void fill_gaps(Plane<float>&);
 template void fill_gaps(Plane<double>&);
 
+void interpolate_gaps(Plane<float>& plane, Interpolation rule) {
+  const Index rows = plane.rows, cols = plane.cols;
+  const Buffer<float> given(rows * cols);
+  std::copy_n(plane.values.data(), rows * cols, given.data());
+  parallel_for(rows - 2 * rule.border, 3 * static_cast<double>(cols), [&](Index i) {
+    const Index row = rule.border + i;
+    for (Index col = rule.border; col < cols - rule.border; ++col) {
+      if (!std::isnan(given[row * cols + col])) continue;
+      float sum = 0, weights = 0;
+      int count = 0;
+      for (Index r = std::max<Index>(row - 1, 0); r < std::min(row + 2, rows); ++r) {
+        for (Index c = std::max<Index>(col - 1, 0); c < std::min(col + 2, cols); ++c) {
+          if (std::isnan(given[r * cols + c])) continue;
+          const float weight = rule.weights[3 * (r - row + 1) + c - col + 1];
+          sum += weight * given[r * cols + c];
+          weights += weight;
+          ++count;
+        }
+      }
+      if (count >= rule.least_neighbours) plane.values[row * cols + col] = sum / weights;
+    }
+  });
+}
+
 }  // namespace texgeo

@@ -12,7 +12,7 @@ namespace texgeo {
 namespace {
 
 // Of a few pixels from the middle of the image.
-Summary glance(const Image& image) {
+Summary summarize_middle(const Image& image) {
   std::array<double, 128> grey;
   const Index size = pixel_count(image), count = std::min<Index>(size, grey.size());
   pixel_kernels().read(image, (size - count) / 2, count, grey.data());
@@ -34,21 +34,28 @@ MomentSums rescale(const Image& image, double centre, double gain, float* values
   return reduce_blocks(image, block, std::plus());
 }
 
+// Of the values (grey − centre) · gain.
+struct Centred {
+  double centre, gain;
+  MomentSums moments;
+};
+
 // Writes the grey values with a mean near 0 and a moderate deviation, or zeros if they are equal.
-MomentSums read_centred(const Image& image, float* values) {
+Centred read_centred(const Image& image, float* values) {
   // Halves keep the range finite.
   const auto gain_of = [](const Summary& summary) {
     const double half_range = summary.high / 2 - summary.low / 2;
     return std::isnormal(half_range) ? 0.5 / half_range : 0;
   };
-  // A glance usually serves, and saves reading the image twice.
-  if (const Summary part = glance(image); gain_of(part) > 0) {
+  // A few pixels usually serve, which saves reading the image twice.
+  if (const Summary part = summarize_middle(image); gain_of(part) > 0) {
     const MomentSums moments = rescale(image, centre_of(part), gain_of(part), values);
     const bool centred = moments.first * moments.first < 0.5 * moments.count * moments.second;
-    if (centred && moments.second < 1e30) return moments;
+    if (centred && moments.second < 1e30) return {centre_of(part), gain_of(part), moments};
   }
   const Summary whole = summarize(image);
-  return rescale(image, centre_of(whole), gain_of(whole), values);
+  const double centre = centre_of(whole), gain = gain_of(whole);
+  return {centre, gain, rescale(image, centre, gain, values)};
 }
 
 }  // namespace
@@ -68,7 +75,7 @@ void check_planes(Images images, Index least_rows, Index least_cols) {
 template <class T>
 Plane<T> read_plane(const Image& image, bool keep_offset) {
   Plane<T> plane(image.rows, image.cols);
-  const double centre = keep_offset ? 0 : centre_of(glance(image));
+  const double centre = keep_offset ? 0 : centre_of(summarize_middle(image));
   const auto copy = [&](const double* grey, Index first, Index count) {
     if constexpr (std::is_same_v<T, float>) {
       return pixel_kernels().rescale(grey, count, centre, 1, &plane.values[first]).count;
@@ -88,7 +95,9 @@ Plane<float> standardize(const Image& image, FlatAreas flat_areas) {
   const Index size = pixel_count(image);
   Plane<float> plane(image.rows, image.cols);
   float* values = plane.values.data();
-  const auto [count, sum, squares] = read_centred(image, values);
+  const auto [centre, gain, moments] = read_centred(image, values);
+  const auto [count, sum, squares] = moments;
+  plane.mean = centre;
   plane.has_gaps = count < static_cast<double>(size);
   const double variance = (squares - sum * sum / count) / count;
   if (!(variance > 0)) return plane;
@@ -102,6 +111,8 @@ Plane<float> standardize(const Image& image, FlatAreas flat_areas) {
       return standardize(rest, FlatAreas::keep);
     }
   }
+  plane.mean += sum / count / gain;
+  plane.deviation = std::sqrt(variance) / gain;
   const auto mean = static_cast<float>(sum / count);
   const auto factor = static_cast<float>(1 / std::sqrt(variance));
   parallel_for(ceil_div(size, pixel_block), 0.1 * pixel_block, [=](Index block) {

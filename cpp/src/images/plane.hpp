@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <vector>
 
 #include "runtime/buffer.hpp"
@@ -23,6 +24,8 @@ struct Plane {
 
   Index rows, cols;
   Buffer<T> values;
+  /// Set by standardize: the mean and the deviation that the values had.
+  double mean = 0, deviation = 0;
   /// Whether some values are NaN.
   bool has_gaps = false;
   /// Set by fill_gaps: 0 where a value was made up. Empty when none was.
@@ -46,6 +49,24 @@ Plane<float> standardize(const Image& image, FlatAreas flat_areas);
 /// borders.
 template <class T>
 void fill_gaps(Plane<T>& plane);
+
+/// How interpolate_gaps weighs the 8 neighbours of a gap.
+struct Interpolation {
+  /// By rows. The middle one has no use.
+  std::array<float, 9> weights{1, 1, 1, 1, 0, 1, 1, 1, 1};
+  /// A gap with fewer given neighbours stays NaN.
+  int least_neighbours = 1;
+  /// Gaps this near the plane's edge stay NaN.
+  Index border = 0;
+};
+
+/// For the gaps that are mostly surrounded.
+inline constexpr Interpolation scattered_gaps{
+    .weights = {1, 4, 1, 4, 0, 4, 1, 4, 1}, .least_neighbours = 4, .border = 1};
+
+/// Replaces each NaN at the edge of a gap by the mean of its given neighbours. Unlike fill_gaps,
+/// this reads nothing far away.
+void interpolate_gaps(Plane<float>& plane, Interpolation rule);
 
 /// The index in [0, size) that `index` has on an axis mirrored at both ends.
 inline Index mirror(Index index, Index size) {

@@ -131,6 +131,15 @@ inline V sqrt(V value) {
   return load<Lane<V>, lanes_of<V>>(roots);
 }
 
+/// Stores the sum of each run of `Length` lanes, which is 2 or 4.
+template <int Length, class V>
+[[gnu::always_inline]] inline void store_run_sums(Lane<V>* to, V value) {
+  value += make_vector<V>([&](int lane) { return value[lane ^ 1]; });
+  if constexpr (Length == 4) value += make_vector<V>([&](int lane) { return value[lane ^ 2]; });
+  const V packed = make_vector<V>([&](int lane) { return value[Length * lane % lanes_of<V>]; });
+  __builtin_memcpy(to, &packed, sizeof packed / Length);
+}
+
 /// Folds the lanes by halves with `combine`.
 template <class V, class Combine>
 inline Lane<V> reduce(V value, Combine combine) {

@@ -1,33 +1,62 @@
-"""The vectors that the default classifier decides on."""
+"""Recipes, which name the parts of an image's vector. The core evaluates them."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from texgeo import _core
+from texgeo.descriptors.augmentation import Copy
 from texgeo.images.batches import Array, Batch
-from texgeo.wavelets.signatures import Packed
-from texgeo.wavelets.transform import as_transform
-
-LEAST_SIDE = 8
-GREY_SIZE, COLOUR_SIZE = 679, 10
-_SUBBANDS = 6
-_IDENTITY = Packed(np.tile([*np.eye(9).ravel(), 1.0], (1, _SUBBANDS, 1)), 9)
+from texgeo.images.errors import ImageError
+from texgeo.images.streams import one_by_one
 
 
-def _sirv_tangents(batch: Batch) -> Array:
-    # At the identity, a tangent vector depends on no training set.
-    values = _core.sirv_signatures(
-        batch, as_transform("haar", 2, "symmetric"), 3, 3, last_iterate=True
-    )
-    signatures = Packed(values.reshape(-1, *_IDENTITY.values.shape[1:]), 9)
-    return _core.tangent_vectors(signatures, _IDENTITY)
+class Recipe(NamedTuple):
+    """What decides an image's vector. ``texgeo/recipes.hpp`` defines the fields."""
+
+    parts: tuple[str, ...]
+    clean_up: tuple[str, ...]
+    tile: int
 
 
-def _patterns(batch: Batch) -> Array:
-    # The square root evens out the sampling error of rare and common patterns.
-    return np.sqrt(_core.binary_patterns(batch, [(1, 8), (2, 16), (3, 24)], False)).reshape(-1, 54)
+class Columns(NamedTuple):
+    """One value for each column of a recipe's vectors."""
+
+    parts: Array
+    """The place of its part in the recipe."""
+    is_colour: Array
+    """Whether it is NaN for an image without colour."""
 
 
-def grey_descriptors(batch: Batch) -> Array:
-    """Return one vector an image, which a change of gain or offset leaves as it is."""
-    parts = [_core.derivative_descriptors(batch), _sirv_tangents(batch), _patterns(batch)]
-    return np.concatenate(parts, axis=1, dtype=np.float32)
+LEAST_SIDE = _core.LEAST_DESCRIPTOR_SIDE
+DEFAULT_RECIPE = Recipe(**_core.default_recipe())
+
+
+@cache
+def columns_of(recipe: Recipe) -> Columns:
+    sizes, is_colour = zip(*map(_core.part_layout, recipe.parts), strict=True)
+    return Columns(np.repeat(np.arange(len(sizes)), sizes), np.repeat(is_colour, sizes))
+
+
+@cache
+def without_colour(recipe: Recipe) -> Recipe:
+    """Return the recipe of the first columns. Parts that need colour always come last."""
+    return recipe._replace(parts=tuple(p for p in recipe.parts if not _core.part_layout(p)[1]))
+
+
+def describe(batch: Batch, recipe: Recipe, copies: Sequence[Copy] = ()) -> Array:
+    """Return ``(images, 1 + copies, columns)`` values: each image's, and then its copies'."""
+    return _core.describe(batch, recipe, copies)
+
+
+def read_images(X: Any, mask: Any, by_count: bool = False, bands: int = 0) -> Iterator[Batch]:
+    """Yield each image as a batch of its own, and refuse one that is too small by its place."""
+    for index, image in enumerate(one_by_one(X, mask, by_count=by_count, bands=bands or 1)):
+        rows, cols = image.shape
+        if min(rows, cols) < LEAST_SIDE:
+            raise ImageError(
+                index, f"is {rows}×{cols}; the least size is {LEAST_SIDE}×{LEAST_SIDE}"
+            )
+        yield image

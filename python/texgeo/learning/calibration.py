@@ -10,7 +10,7 @@ from texgeo.images.batches import Array
 _QUANTILES = 199
 
 # What holds where too few images can be held out.
-_USUAL_HANDICAP = 2
+_USUAL_SIZE_BIAS = 2
 _USUAL_TEMPERATURE = 25
 _USUAL_MARGINS = np.linspace(0.08, 0.5, 19)
 
@@ -24,16 +24,16 @@ class HeldOut(NamedTuple):
     """The number of images of each class that this model was fitted to."""
 
 
-def gains(handicap: float, sizes: Array) -> Array:
+def gains(size_bias: float, sizes: Array) -> Array:
     """Return the factors that put the scores of small classes on a par with the largest one's."""
     scarcity = sizes**-0.5
-    return np.exp(handicap * (scarcity - scarcity.min(axis=-1, keepdims=True)))
+    return np.exp(size_bias * (scarcity - scarcity.min(axis=-1, keepdims=True)))
 
 
-def learn_handicap(held: HeldOut) -> float:
+def learn_size_bias(held: HeldOut) -> float:
     """Return how fast the logarithm of a class's own score falls with 1/√size."""
     if len(held.classes) == 0:
-        return _USUAL_HANDICAP
+        return _USUAL_SIZE_BIAS
     own = np.arange(len(held.classes)), held.classes
     counts = np.bincount(held.classes)[held.classes]
     weights = np.minimum(counts, 10) / counts
@@ -41,10 +41,10 @@ def learn_handicap(held: HeldOut) -> float:
     scarcity -= np.average(scarcity, weights=weights)
     # Least squares, drawn toward the usual value where the sizes differ little.
     prior = 0.1
-    slope = (prior * _USUAL_HANDICAP - weights @ (scarcity * logs)) / (
+    slope = (prior * _USUAL_SIZE_BIAS - weights @ (scarcity * logs)) / (
         prior + weights @ scarcity**2
     )
-    return float(np.clip(slope, 0, 2 * _USUAL_HANDICAP))
+    return float(np.clip(slope, 0, 2 * _USUAL_SIZE_BIAS))
 
 
 def learn_temperature(scores: Array, classes: Array) -> float:

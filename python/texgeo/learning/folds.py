@@ -14,7 +14,8 @@ def assign_folds(classes: Array, groups: Array, count: int) -> Array:
     """
     groups = np.unique(groups, return_inverse=True)[1]
     sizes = np.bincount(classes)
-    pairs, pair_sizes = np.unique(np.stack([groups, classes]), axis=1, return_counts=True)
+    keys, pair_sizes = np.unique(groups * len(sizes) + classes, return_counts=True)
+    pairs = np.stack(np.divmod(keys, len(sizes)))
     in_one_group = np.bincount(pairs[1]) == 1
 
     group_folds = np.full(groups.max() + 1, -1)

@@ -47,10 +47,7 @@ void sum_cells(const float* a, const float* b, const float* weights, Index rows,
         const Index at = r * cols + col;
         total += load(a + at) * load(weights + at) * load(b + at);
       }
-      total += make_vector<V>([&](int lane) { return total[lane ^ 1]; });
-      total += make_vector<V>([&](int lane) { return total[lane ^ 2]; });
-      const V packed = make_vector<V>([&](int lane) { return total[4 * lane % lanes<float>]; });
-      __builtin_memcpy(sums, &packed, sizeof packed / 4);
+      store_run_sums<4>(sums, total);
       sums += lanes<float> / 4;
     }
   }

@@ -1,62 +1,76 @@
-"""Learns from the vectors of training images and their copies, and calibrates the result."""
+"""A decision on vectors: the metric, the kernel ridge regression and its calibration."""
 
-from typing import NamedTuple, TypedDict
+from collections.abc import Iterator
+from functools import partial
+from typing import Annotated, NamedTuple, TypedDict
 
 import numpy as np
 from scipy import special
 
-from texgeo.descriptors.augmentation import Warp
+from texgeo.estimators.classifier.training import TrainingSet
 from texgeo.images.batches import Array
-from texgeo.learning import calibration
+from texgeo.images.tasks import side_by_side
+from texgeo.learning import calibration, metric
 from texgeo.learning.folds import assign_folds
 from texgeo.learning.kernel_ridge import (
     KernelRidge,
     Settings,
-    blocks,
     class_scores,
+    evenly_by_class,
     fit_kernel_ridge,
-    mean_scatter,
-    residuals,
 )
+from texgeo.runtime.state import Axes
 
-_SETTINGS = Settings(shrinkage=0.4, sharpness=3, landmarks=4096)
+_SETTINGS = Settings(sharpness=3, landmarks=4096)
+_COLUMNS = 704
+_SHRINKAGE = 0.5
+_COPY_WEIGHT = 0.6  # in the metric, of the differences between images and their copies
 # The noise variances of training points. A zoomed copy is trusted least: it may resemble a class
 # that differs only in its grain.
 _IMAGE_RIDGE, _COPY_RIDGE, _ZOOMED_RIDGE = 0.01, 0.3, 1
-_TIE = 0.3  # the weight in the metric of the differences between images and their copies
 _FOLDS = 5
-_ENOUGH_HELD_OUT = 250
-_ENOUGH_OF_A_CLASS = 3
-
-
-class Training(NamedTuple):
-    """One row for each image and for each of its copies, which follow it."""
-
-    vectors: Array
-    views: Array
-    """The place of each row's warp in `warps`: 0 for the image itself."""
-    classes: Array
-    groups: Array
-    warps: list[Warp]
+# Folds stop at this many held-out images if each class has a few, and else at the second number.
+_ENOUGH_HELD_OUT, _ENOUGH_OF_A_CLASS, _AMPLE_HELD_OUT = 250, 3, 1000
+_SMALL_FIT = 4096  # rows, up to which a fit leaves most threads idle
 
 
 class Head(TypedDict):
+    columns: Annotated[Array, Axes("columns", kinds="i")]
+    """The columns of the recipe that the model reads."""
     model: KernelRidge
     temperature: float
     """The factor from scores to logits."""
-    margins: Array
+    margins: Annotated[Array, Axes("quantiles", kinds="f")]
     """Evenly spaced quantiles of the margins of held-out training images."""
 
 
-def fit_head(training: Training, rows: Array) -> Head:
-    """Fit to the given rows, which hold every class."""
-    held = _score_held_out(training, rows)
-    handicap = calibration.learn_handicap(held)
-    scores = held.scores * calibration.gains(handicap, held.sizes)
-    model = _fit(training, rows)
-    sizes = np.bincount(training.classes[rows[training.views[rows] == 0]])
-    model["weights"] *= calibration.gains(handicap, sizes)
+class _Rows(NamedTuple):
+    """The images and their copies, with one value a row."""
+
+    rows: Array
+    views: Array
+    """0 for an image, and from 1 for its copies."""
+    classes: Array
+    cropped: Array
+    zoomed: Array
+
+
+def fit_head(training: TrainingSet, allowed: Array) -> Head:
+    """Fit to the ``allowed`` columns, and calibrate on images that other fits hold out."""
+    held_out = list(_folds(training))
+    subsets = [training, *(training.take(~held) for held in held_out)]
+    is_small = len(_rows(training).rows) <= _SMALL_FIT
+
+    def fit(subset: TrainingSet) -> tuple[Array, KernelRidge]:
+        return _fit(subset, allowed)
+
+    (columns, model), *others = side_by_side(fit, iter(subsets)) if is_small else map(fit, subsets)
+    held = _score(training, held_out, others)
+    size_bias = calibration.learn_size_bias(held)
+    scores = held.scores * calibration.gains(size_bias, held.sizes)
+    model["weights"] *= calibration.gains(size_bias, np.bincount(training.classes))
     return Head(
+        columns=columns,
         model=model,
         temperature=calibration.learn_temperature(scores, held.classes),
         margins=calibration.learn_margins(scores, held),
@@ -65,53 +79,95 @@ def fit_head(training: Training, rows: Array) -> Head:
 
 def decide(head: Head, vectors: Array, log_priors: Array | float = 0) -> tuple[Array, Array]:
     """Return the probabilities of the classes, and the novelty, of each vector."""
-    scores = class_scores(head["model"], vectors).astype(np.float64)
+    scores = class_scores(head["model"], vectors.take(head["columns"], axis=1)).astype(np.float64)
     probabilities = special.softmax(head["temperature"] * scores + log_priors, axis=1)
     return probabilities, calibration.novelty(scores, head["margins"])
 
 
-def _fit(training: Training, rows: Array) -> KernelRidge:
-    vectors, views, classes = training.vectors, training.views[rows], training.classes[rows]
-    # A zoomed copy is another look of its class. Any other copy should lie where its image does.
-    tied = np.array([warp != Warp() and warp.zoom == 1 for warp in training.warps])
-    copies = rows[tied[views]]
-    images = copies - training.views[copies]
-    within = mean_scatter(residuals(vectors, rows, classes * len(tied) + views))
-    within += _TIE * mean_scatter(
-        vectors[copies[p]] - vectors[images[p]] for p in blocks(len(copies))
-    )
-    # Crops serve the metric alone: they are no new look.
-    whole = np.array([warp.corner == 0 for warp in training.warps])[views]
-    ridges = np.array(
-        [
-            _IMAGE_RIDGE,
-            *(_COPY_RIDGE if warp.zoom == 1 else _ZOOMED_RIDGE for warp in training.warps[1:]),
-        ]
-    )
-    return fit_kernel_ridge(
-        vectors, rows[whole], classes[whole], ridges[views[whole]], within, _SETTINGS
+def _fit(training: TrainingSet, allowed: Array) -> tuple[Array, KernelRidge]:
+    every = _rows(training)
+    columns, target = _choose_columns(training, every, allowed)
+    vectors = metric.Selection(training.vectors, columns)
+    whitening = metric.whitening(_within(vectors, every), _SHRINKAGE, target)
+
+    # Crops serve the metric alone: they show no new appearance of their class.
+    copies = np.flatnonzero((every.views > 0) & ~every.cropped)
+    copies = copies[evenly_by_class(every.classes[copies], _SETTINGS.landmarks)]
+    points = np.union1d(np.flatnonzero(every.views == 0), copies)
+    ridges = np.select([every.views == 0, every.zoomed], [_IMAGE_RIDGE, _ZOOMED_RIDGE], _COPY_RIDGE)
+    return columns, fit_kernel_ridge(
+        vectors, every.rows[points], every.classes[points], ridges[points], whitening, _SETTINGS
     )
 
 
-def _score_held_out(training: Training, rows: Array) -> calibration.HeldOut:
-    """Cross-validate, metric included, until enough images have scores."""
-    is_image = training.views[rows] == 0
-    images = rows[is_image]
-    classes = training.classes[images]
-    counts = np.bincount(classes)
-    folds = assign_folds(classes, training.groups[images], _FOLDS)
-    scores, sizes = np.empty((2, len(images), len(counts)), np.float32)
-    scored = np.zeros(len(images), bool)
-    for fold in range(folds.max() + 1):
-        held = folds == fold
-        model = _fit(training, rows[~held[np.cumsum(is_image) - 1]])
-        scores[held] = class_scores(model, training.vectors[images[held]])
-        sizes[held] = np.bincount(classes[~held])
-        scored |= held
-        waiting = classes[(folds >= 0) & ~scored]
-        if (
-            scored.sum() >= _ENOUGH_HELD_OUT
-            and (np.bincount(classes, scored)[waiting] >= _ENOUGH_OF_A_CLASS).all()
-        ):
-            break
-    return calibration.HeldOut(scores[scored].astype(np.float64), classes[scored], sizes[scored])
+def _choose_columns(training: TrainingSet, every: _Rows, allowed: Array) -> tuple[Array, Array]:
+    """Return the columns that best tell the classes apart, and the variance to give each."""
+    vectors = metric.Selection(training.vectors, allowed)
+    classes = training.classes.max() + 1
+    within = _within(vectors, every, diagonal=True)
+    means = metric.group_means(vectors, every.rows, every.classes)
+    between = means.var(axis=0, dtype=float) * classes / max(classes - 1, 1)
+    # What never varied in training, such as the share of hot pixels, is no evidence.
+    useful = np.flatnonzero(within + between > 1e-9)
+    if not len(useful):
+        return allowed[:1], np.ones(1)
+    within, between, parts = within[useful], between[useful], training.parts[allowed[useful]]
+    # Few images may agree by chance, so they cannot prove a column much steadier than that.
+    within += metric.variance_floors(within, parts) + between / (1 + len(training.rows) - classes)
+    weights = metric.fisher_weights(within, between, parts, classes)
+    best = np.sort(np.argsort(-weights, kind="stable")[:_COLUMNS])
+    return allowed[useful[best]], within[best] * weights[best].mean() / (2 * weights[best])
+
+
+def _within(vectors: metric.Vectors, every: _Rows, diagonal: bool = False) -> Array:
+    """Return the scatter within classes, plus that between images and their copies.
+
+    A zoomed copy is not tied to its image, or the metric would be blind to the size of the grain.
+    """
+    kinds = every.classes * (every.views.max() + 1) + every.views
+    residuals = metric.residuals(vectors, every.rows, kinds)
+    tied = (every.views > 0) & ~every.zoomed
+    steps = metric.differences(vectors, every.rows[tied], (every.rows - every.views)[tied])
+    scatter = partial(metric.mean_scatter, diagonal=diagonal)
+    return scatter(residuals) + _COPY_WEIGHT * scatter(steps)
+
+
+def _rows(training: TrainingSet) -> _Rows:
+    present = training.has_copies[:, None] | (np.arange(1 + len(training.copies)) == 0)
+    images, views = np.nonzero(present)
+    return _Rows(
+        rows=training.rows[images] + views,
+        views=views,
+        classes=training.classes[images],
+        cropped=np.array([False, *(copy.crop < 1 for copy in training.copies)])[views],
+        zoomed=np.array([False, *(copy.zoom != 1 for copy in training.copies)])[views],
+    )
+
+
+def _folds(training: TrainingSet) -> Iterator[Array]:
+    """Yield which images each fold holds out, until enough of them have been."""
+    classes = training.classes
+    folds = assign_folds(classes, training.groups, _FOLDS)
+    for fold in np.unique(folds[folds >= 0]):
+        yield folds == fold
+        scored = (folds >= 0) & (folds <= fold)
+        each_class = (
+            np.bincount(classes, scored)[classes[folds > fold]] >= _ENOUGH_OF_A_CLASS
+        ).all()
+        if scored.sum() >= (_ENOUGH_HELD_OUT if each_class else _AMPLE_HELD_OUT):
+            return
+
+
+def _score(
+    training: TrainingSet, held_out: list[Array], fits: list[tuple[Array, KernelRidge]]
+) -> calibration.HeldOut:
+    none = np.empty((0, training.classes.max() + 1))
+    scores, classes, sizes = [none], [training.classes[:0]], [none]
+    for held, (columns, model) in zip(held_out, fits, strict=True):
+        # More would not sharpen the calibration, and their scores would fill memory.
+        images = np.flatnonzero(held)[evenly_by_class(training.classes[held], _SETTINGS.landmarks)]
+        vectors = metric.Selection(training.vectors, columns)[training.rows[images]]
+        scores.append(class_scores(model, vectors))
+        classes.append(training.classes[images])
+        sizes.append(np.broadcast_to(np.bincount(training.classes[~held]), scores[-1].shape))
+    return calibration.HeldOut(*map(np.concatenate, (scores, classes, sizes)))

@@ -16,9 +16,8 @@ from texgeo.learning.kernel_ridge import (
     class_scores,
     evenly_by_class,
     fit_kernel_ridge,
-    mean_scatter,
-    residuals,
 )
+from texgeo.learning.metric import mean_scatter, residuals, whitening
 from texgeo.runtime.state import Axes
 
 LANDMARKS = 640
@@ -93,8 +92,10 @@ def fit_cell_model(cells: Samples, rows: Array, landmarks: int = LANDMARKS) -> K
     # The length of a stroke says nothing about how common its class is.
     counts = np.bincount(classes)
     ridges = _RIDGE * counts[classes] / counts.mean()
-    settings = Settings(shrinkage=0.2, sharpness=1, landmarks=landmarks)
-    model = fit_kernel_ridge(cells.vectors, rows, classes, ridges, within, settings)
+    settings = Settings(sharpness=1, landmarks=landmarks)
+    model = fit_kernel_ridge(
+        cells.vectors, rows, classes, ridges, whitening(within, shrinkage=0.2), settings
+    )
     # A short stroke shows little of its texture, whose other cells then score low.
     seen = np.minimum(counts, _AMPLE_CELLS)
     model["weights"] *= (seen.max() / seen) ** _SCARCITY_POWER

@@ -33,10 +33,22 @@ def _from_format_1(saved: Saved) -> None:
             saved.fitted or saved.parameters["value_range"] is not None
         ):
             saved.fitted["by_count_"] = True
+        case "TextureClassifier" if saved.fitted:
+            _classifier_from_format_1(saved)
         case "TextureSegmenter":
             _segmenter_from_format_1(saved)
         case "IntrinsicPriorClassifier" if saved.fitted:
             saved.fitted["exponent_"] = None  # Its probabilities were the posterior.
+
+
+def _classifier_from_format_1(saved: Saved) -> None:
+    """It had one recipe, and each decision used all the columns that it could."""
+    parts = ("derivatives", "sirv", "patterns", "colour_moments")
+    recipe = (parts, ("hot_pixels", "frames", "flat_areas"), 0)
+    saved.fitted.update(recipe_=recipe, spectral_bands_=0, by_count_=True)
+    for name, size in (("grey_", 679), ("colour_", 689)):
+        if isinstance(head := saved.fitted.get(name), dict):
+            head["columns"] = np.arange(size)
 
 
 def _segmenter_from_format_1(saved: Saved) -> None:

@@ -5,7 +5,7 @@
 #include "descriptors/logarithms.hpp"
 #include "images/pixels.hpp"
 #include "images/plane.hpp"
-#include "texgeo/descriptors.hpp"
+#include "descriptors/parts/parts.hpp"
 
 namespace texgeo {
 namespace {
@@ -14,8 +14,9 @@ using Column = Eigen::Map<Eigen::ArrayXd>;
 
 // The summed products of brightness, the two colour differences and the constant 1. Differences
 // from the first channel are exactly 0 in a grey image, whatever its offset.
-Eigen::Matrix4d sum_products(const Image& image) {
-  const Plane<float> plane = standardize(image, FlatAreas::leave_out);
+Eigen::Matrix4d sum_products(const PreparedImage& prepared) {
+  const Image& image = prepared.source;
+  const std::vector<std::uint8_t>& valid = prepared.grey.valid;
   const Index bands = image.band_count();
   // The centre saves digits, and the gain keeps squares finite.
   const Summary range = summarize(image);
@@ -38,7 +39,7 @@ Eigen::Matrix4d sum_products(const Image& image) {
     }
     double* v = storage.data();
     for (Index i = 0; i < count; ++i) {
-      const bool used = !std::isnan(plane.values[first + i]);
+      const bool used = valid.empty() || valid[first + i] != 0;
       const double red = v[i], green = v[count + i], blue = v[2 * count + i];
       v[i] = used ? (grey[i] - centre) * gain : 0;
       v[count + i] = used ? red - green : 0;
@@ -53,31 +54,20 @@ Eigen::Matrix4d sum_products(const Image& image) {
       [](const Eigen::Matrix4d& a, const Eigen::Matrix4d& b) -> Eigen::Matrix4d { return a + b; });
 }
 
-void describe(const Image& image, double* vector) {
-  if (image.band_count() < 2) return;
+}  // namespace
+
+void add_colour_moments(const PreparedImage& image, Descriptor& out) {
   Eigen::Matrix4d moments = sum_products(image);
-  if (!moments.allFinite() || !(moments(1, 1) + moments(2, 2) > 0)) return;
   moments /= moments(3, 3);
   const Eigen::Vector3d mean = moments.col(3).head<3>();
-  Eigen::Matrix3d covariance = moments.topLeftCorner<3, 3>() - mean * mean.transpose();
+  const Eigen::Matrix3d covariance = moments.topLeftCorner<3, 3>() - mean * mean.transpose();
   // A flat coloured image has no contrast to measure its colour by.
   const double chroma = mean.tail<2>().squaredNorm();
   const double contrast = covariance.trace() + 1e-4 * chroma;
-  covariance = covariance / contrast + least_variance * Eigen::Matrix3d::Identity();
-  write_logarithms(covariance.data(), 3, 1, vector, 0);
-  for (Index k = 0; k < 2; ++k) {
-    vector[6 + k] = std::asinh(mean[1 + k] / std::sqrt(contrast));
-    vector[8 + k] = mean[1 + k] / std::sqrt(chroma + 0.01 * contrast);
-  }
-}
-
-}  // namespace
-
-std::vector<double> colour_descriptors(Images images) {
-  check_planes(images);
-  std::vector<double> result(images.size() * colour_size, NAN);
-  for_each_image(images, 8, [&](Index i) { describe(images[i], &result[i * colour_size]); });
-  return result;
+  out.add_logarithm(3, least_variance,
+                    [&](Index i, Index j) { return covariance(i, j) / contrast; });
+  for (const Index k : {1, 2}) out.add(std::asinh(mean[k] / std::sqrt(contrast)));
+  for (const Index k : {1, 2}) out.add(mean[k] / std::sqrt(chroma + 0.01 * contrast));
 }
 
 }  // namespace texgeo

@@ -4,9 +4,9 @@
 
 #include "descriptors/channels.hpp"
 #include "descriptors/logarithms.hpp"
-#include "images/pixels.hpp"
+#include "descriptors/parts/parts.hpp"
 #include "kernels/wavelets/scatter.hpp"
-#include "runtime/check.hpp"
+#include "runtime/parallel.hpp"
 #include "texgeo/descriptors.hpp"
 
 namespace texgeo {
@@ -58,58 +58,16 @@ Products sum_plane(const Plane<float>& plane) {
                          sum_part, add);
 }
 
-Plane<float> prepare_plane(const Image& image) {
-  Plane<float> plane = standardize(image, FlatAreas::leave_out);
-  fill_gaps(plane);
-  return plane;
-}
-
-void describe(const Image& image, double* log_means, double* covariance) {
-  Plane<float> plane = prepare_plane(image);
-  // With no pixel, the image is all zeros, and is described like a flat one.
-  if (std::ranges::none_of(plane.valid, std::identity())) plane.valid.clear();
-  const Products sums = sum_plane(plane);
-  const auto mean = [&](Index i, Index j) { return sums[i * (p + 1) + j] / sums.back(); };
-  const auto unit = [&](Index i) { return i == 0 ? 1 : mean(p, i); };
-  for (Index i = 0; i < p; ++i) {
-    if (i > 0) log_means[i - 1] = std::log(mean(p, i));
-    for (Index j = 0; j <= i; ++j) {
-      covariance[i * p + j] = (mean(i, j) - mean(p, i) * mean(p, j)) / (unit(i) * unit(j));
-    }
-    covariance[i * p + i] += least_variance;
-  }
-}
-
 }  // namespace
 
-std::vector<double> derivative_descriptors(Images images) {
-  check_planes(images);
-  constexpr Index group = max_block_lanes, batch = 64 * group;
-  std::vector<double> result(images.size() * derivative_size);
-  const Buffer<double> covariances(std::min(batch, std::ssize(images)) * p * p);
-  for (Index first = 0; first < std::ssize(images); first += batch) {
-    const Index count = std::min(batch, std::ssize(images) - first);
-    const auto vector = [&](Index i) { return &result[(first + i) * derivative_size]; };
-    for_each_image(images.subspan(first, count), 12, [&](Index i) {
-      describe(images[first + i], vector(i), &covariances[i * p * p]);
-    });
-    parallel_for(ceil_div(count, group), 2e5, [&](Index g) {
-      write_logarithms(&covariances[g * group * p * p], p, std::min(group, count - g * group),
-                       vector(g * group) + derivative_channels, derivative_size);
-    });
-  }
-  return result;
-}
-
-void standard_pixels(const Image& image, std::span<float> values, std::span<std::uint8_t> valid) {
-  check_planes({&image, 1});
-  const Index size = pixel_count(image);
-  require(std::ssize(values) == size && std::ssize(valid) == size, "each output needs ", size,
-          " values");
-  const Plane<float> plane = prepare_plane(image);
-  std::copy_n(plane.values.data(), size, values.begin());
-  std::ranges::fill(valid, 1);
-  std::ranges::copy(plane.valid, valid.begin());
+void add_derivatives(const PreparedImage& image, Descriptor& out) {
+  const Products sums = sum_plane(image.grey);
+  const auto mean = [&](Index i, Index j) { return sums[i * (p + 1) + j] / sums.back(); };
+  const auto unit = [&](Index i) { return i == 0 ? 1 : mean(p, i); };
+  for (Index i = 1; i < p; ++i) out.add(std::log(mean(p, i)));
+  out.add_logarithm(p, least_variance, [&](Index i, Index j) {
+    return (mean(i, j) - mean(p, i) * mean(p, j)) / (unit(i) * unit(j));
+  });
 }
 
 }  // namespace texgeo

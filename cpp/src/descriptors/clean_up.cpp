@@ -1,30 +1,28 @@
-// Hot pixels and frames. Either would set the contrast by which a whole image is measured.
+#include "descriptors/clean_up.hpp"
+
 #include <array>
 #include <cmath>
-#include <functional>
 
 #include "images/pixels.hpp"
 #include "images/plane.hpp"
-#include "runtime/check.hpp"
-#include "texgeo/descriptors.hpp"
 
 namespace texgeo {
 namespace {
 
-// In units of Level::spread; about 20 deviations of a normal law.
+// In units of Background::spread; about 20 deviations of a normal law.
 constexpr double hot = 12;
 // A bright speck spills over into its neighbours, which tells it from a fault of the sensor.
 constexpr double spill = 0.1;
 // More than one pixel in this many is part of the texture.
 constexpr Index rarity = 500;
 
-struct Level {
+struct Background {
   double median = 0;
   // Nine tenths of the pixels are this close to the median.
   double spread = 0;
 };
 
-Level sample_level(const Image& image) {
+Background sample_background(const Image& image) {
   constexpr Index runs = 32, run = 8;
   const Index size = pixel_count(image), length = std::min(run, size);
   std::array<double, runs * run> values{};
@@ -51,15 +49,15 @@ double pixel_at(const Image& image, Index index) {
   return value;
 }
 
-void mark_hot_pixels(const Plane<double>& plane, Level level, std::vector<std::uint8_t>& usable) {
+std::vector<Index> find_hot_pixels(const Plane<double>& plane, Background background) {
   const auto excess = [&](Index row, Index col) {
-    return std::abs(plane.values[row * plane.cols + col] - level.median);
+    return std::abs(plane.values[row * plane.cols + col] - background.median);
   };
   std::vector<Index> found;
   for (Index row = 0; row < plane.rows; ++row) {
     for (Index col = 0; col < plane.cols; ++col) {
-      if (!(excess(row, col) > hot * level.spread)) continue;
-      const double bound = std::max(spill * excess(row, col), 3 * level.spread);
+      if (!(excess(row, col) > hot * background.spread)) continue;
+      const double bound = std::max(spill * excess(row, col), 3 * background.spread);
       Index bright = 0;
       for (Index r = std::max<Index>(row - 1, 0); r < std::min(row + 2, plane.rows); ++r) {
         for (Index c = std::max<Index>(col - 1, 0); c < std::min(col + 2, plane.cols); ++c)
@@ -68,8 +66,8 @@ void mark_hot_pixels(const Plane<double>& plane, Level level, std::vector<std::u
       if (bright == 1) found.push_back(row * plane.cols + col);
     }
   }
-  if (std::ssize(found) > 1 + std::ssize(usable) / rarity) return;
-  for (const Index index : found) usable[index] = 0;
+  if (std::ssize(found) > 1 + plane.rows * plane.cols / rarity) found.clear();
+  return found;
 }
 
 // Marks the rows and columns at each edge that hold nothing but `value`.
@@ -97,48 +95,35 @@ void mark_frame(const Plane<double>& plane, double value, std::vector<std::uint8
   mark_lines(cols - 1, -1, cols, cols, rows);
 }
 
-std::vector<std::uint8_t> find_usable(const Image& image) {
-  const Level level = sample_level(image);
-  if (!(level.spread > 0)) return {};
+}  // namespace
+
+CleanMask find_artefacts(const Image& image, const CleanUp& steps) {
+  if (!steps.hot_pixels && !steps.frames) return {};
+  const Background background = sample_background(image);
+  if (!(background.spread > 0)) return {};
   const Summary range = summarize(image);
   const bool has_outliers =
-      std::max(range.high - level.median, level.median - range.low) > hot * level.spread;
+      steps.hot_pixels &&
+      std::max(range.high - background.median, background.median - range.low) > hot * background.spread;
   // A frame is the darkest or the brightest value, and not the background.
   const auto may_frame = [&](double value) {
-    return value != level.median &&
+    return steps.frames && value != background.median &&
            (pixel_at(image, 0) == value || pixel_at(image, pixel_count(image) - 1) == value);
   };
   if (!has_outliers && !may_frame(range.low) && !may_frame(range.high)) return {};
 
   const Plane<double> plane = read_plane<double>(image, true);
-  std::vector<std::uint8_t> usable(pixel_count(image), 1);
-  if (has_outliers) mark_hot_pixels(plane, level, usable);
+  const Index size = pixel_count(image);
+  CleanMask mask{std::vector<std::uint8_t>(size, 1), {}};
+  if (has_outliers) mask.hot_pixels = find_hot_pixels(plane, background);
+  for (const Index index : mask.hot_pixels) mask.usable[index] = 0;
   for (const double value : {range.low, range.high}) {
-    if (may_frame(value)) mark_frame(plane, value, usable);
+    if (may_frame(value)) mark_frame(plane, value, mask.usable);
   }
-  const Index kept = std::ranges::count(usable, 1);
-  return kept == std::ssize(usable) || 2 * kept < std::ssize(usable) ? std::vector<std::uint8_t>()
-                                                                     : usable;
-}
-
-}  // namespace
-
-std::vector<std::vector<std::uint8_t>> usable_pixels(Images images) {
-  check_planes(images);
-  std::vector<std::vector<std::uint8_t>> masks(images.size());
-  for_each_image(images, 2, [&](Index i) { masks[i] = find_usable(images[i]); });
-  return masks;
-}
-
-void valid_pixels(const Image& image, std::span<std::uint8_t> valid) {
-  check_images({&image, 1});
-  require(std::ssize(valid) == pixel_count(image), "the output needs ", pixel_count(image),
-          " values");
-  const auto mark = [&](const double* grey, Index first, Index count) {
-    std::transform(grey, grey + count, &valid[first], [](double v) { return !std::isnan(v); });
-    return count;
-  };
-  reduce_blocks(image, mark, std::plus());
+  const Index kept = std::ranges::count(mask.usable, 1);
+  if (kept == size || 2 * kept < size) return {};
+  for (Index i = 0; image.mask != nullptr && i < size; ++i) mask.usable[i] &= image.mask[i] != 0;
+  return mask;
 }
 
 }  // namespace texgeo
