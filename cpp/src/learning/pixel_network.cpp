@@ -81,12 +81,13 @@ PixelNetwork train(const Eigen::Map<const Matrix>& samples,
       targets(k, i) += 1 - label_smoothing;
     }
     active.topRows(units) = product(hidden.weights, inputs).cwiseMax(0);
-    errors = output.weights.lazyProduct(active);
+    errors.noalias() = output.weights * active;
     errors = (errors.rowwise() - errors.colwise().maxCoeff()).cwiseMax(-30).eval().array().exp();
     errors.array().rowwise() /= errors.colwise().sum().eval().array();
     errors = (errors - targets) / static_cast<float>(batch);
     back = product(output.weights.leftCols(units).transpose(), errors);
-    back = (active.topRows(units).array() > 0).select(back, 0);
+    // The rectifier's slope, 0 or 1. Eigen's select would branch at each value.
+    back.array() *= (active.topRows(units).array() * 1e20F).min(1.F);
 
     const float rate = first_rate * (1 - static_cast<float>(step) / static_cast<float>(steps));
     output.descend(product(active, errors.transpose()).transpose(), rate, step);
