@@ -49,7 +49,7 @@ py::list train(const Array<float>& features, const Array<Index>& classes, const 
                                 read(mixing));
   });
   py::list layers;
-  for (const auto& [units, hidden, output] : networks) {
+  for (const auto& [units, hidden, output, bounds] : networks) {
     layers.append(
         py::make_tuple(Array<float>({units, std::ssize(hidden) / units}, hidden.data()),
                        Array<float>({std::ssize(output) / (units + 1), units + 1}, output.data())));
@@ -68,17 +68,18 @@ Array<float> relax(const Array<float>& logits, float coupling, Index steps,
 
 // Returns the class numbers, and the probabilities if they are asked for.
 py::tuple label(const py::handle& batch, const Array<float>& cells, const Array<double>& levels,
-                const Array<float>& hidden, const Array<float>& output, float cell_weight,
-                float cell_floor, float edge_contrast, bool probabilities) {
+                const Array<float>& hidden, const Array<float>& output, const Array<float>& bounds,
+                float cell_weight, float cell_floor, float edge_contrast, bool probabilities) {
   const Views views(batch);
   const Image& image = views.images.at(0);
   const Index classes = output.shape(0);
   const auto scales = to_scales(levels);
-  const PixelEvidence evidence{.cell_weight = cell_weight,
-                               .cell_floor = cell_floor,
-                               .network = {hidden.shape(0), to_vector(hidden), to_vector(output)},
-                               .scales = scales,
-                               .edge_contrast = edge_contrast};
+  const PixelEvidence evidence{
+      .cell_weight = cell_weight,
+      .cell_floor = cell_floor,
+      .network = {hidden.shape(0), to_vector(hidden), to_vector(output), to_vector(bounds)},
+      .scales = scales,
+      .edge_contrast = edge_contrast};
   Array<std::int16_t> labels({image.rows, image.cols});
   Array<float> shares({image.rows, image.cols, probabilities ? classes : 0});
   released([&, given = read(cells), numbers = write(labels), values = write(shares)] {
@@ -101,7 +102,8 @@ void bind_segmenter(py::module_& module) {
   module.def("relax_labels", relax, "logits"_a, py::kw_only(), "coupling"_a, "steps"_a,
              "neighbours"_a, "finish"_a);
   module.def("label_pixels", label, "image"_a, "cells"_a, py::kw_only(), "levels"_a, "hidden"_a,
-             "output"_a, "cell_weight"_a, "cell_floor"_a, "edge_contrast"_a, "probabilities"_a);
+             "output"_a, "bounds"_a, "cell_weight"_a, "cell_floor"_a, "edge_contrast"_a,
+             "probabilities"_a);
 }
 
 }  // namespace texgeo::bindings

@@ -86,6 +86,7 @@ def label_pixels(
     levels: Array,
     hidden: Array,
     output: Array,
+    bounds: Array,
     cell_weight: float,
     cell_floor: float,
     edge_contrast: float,

@@ -7,25 +7,10 @@ from sklearn.base import clone
 
 import texgeo
 from oracles.images import texture
+from oracles.mosaics import BLURS, IMAGE, NEW, NEW_TRUTH, STROKES, TRUTH
 from texgeo import TextureSegmenter
 from texgeo.descriptors import cells
-
-BLURS = {3: (0.5, 0.5), 7: (0.4, 1.8), 200: (1.8, 0.4)}
-
-
-def mosaic(shape, seed):
-    rows, cols = np.indices(shape)
-    truth = np.array(list(BLURS), np.uint8)[(rows + 2 * cols) // 130 % 3]
-    image = np.zeros(shape)
-    for label, blur in BLURS.items():
-        values = texture(shape, seed + label, blur)
-        image += (truth == label) * (128 + 25 * (values - values.mean()) / values.std())
-    return image.clip(0, 255).astype(np.uint8), truth
-
-
-IMAGE, TRUTH = mosaic((120, 170), 0)
-STROKES = TRUTH * (np.arange(120) % 30 == 10)[:, None]
-NEW, NEW_TRUTH = mosaic((333, 401), 1)
+from texgeo.estimators.segmenter import labeller
 
 
 @pytest.fixture(scope="module")
@@ -161,8 +146,11 @@ def test_pixels_that_are_left_out(model, rng):
     assert not model.predict(NEW * np.nan).any()
 
 
-@pytest.mark.parametrize("chunks", [(50, 77), (130, 401), (333, 200)])
-def test_tiles_chunks_and_threads_give_the_whole_result(model, monkeypatch, rng, chunks):
+@pytest.mark.parametrize(
+    ("detail", "chunks"), [(1, (50, 77)), (0.75, (130, 401)), (0.5, (333, 200)), (0, (333, 200))]
+)
+def test_tiles_chunks_and_threads_give_the_whole_result(monkeypatch, rng, detail, chunks):
+    model = TextureSegmenter(detail).fit(IMAGE, STROKES)
     mask = rng.random(NEW.shape) < 0.99
     mask[100:190, 110:270] = False
     expected, labels = model.predict_proba(NEW, mask), model.predict(NEW)
@@ -172,7 +160,17 @@ def test_tiles_chunks_and_threads_give_the_whole_result(model, monkeypatch, rng,
     assert_array_equal(result.compute(), expected)
     assert_array_equal(model.predict(lazy).compute(), labels)
     monkeypatch.setattr(cells, "_TILE", 4 * chunks[0])
+    monkeypatch.setattr(labeller, "_SIDE", 160)
     assert_array_equal(model.predict_proba(NEW, mask), expected)
+
+
+def test_a_fit_does_not_depend_on_the_threads():
+    results = []
+    for count in (1, 3):
+        texgeo.set_num_threads(count)
+        results.append(TextureSegmenter().fit(NEW, NEW_TRUTH * (NEW > 170)).predict_proba(IMAGE))
+    texgeo.set_num_threads(None)
+    assert_array_equal(*results)
 
 
 def test_only_stroked_tiles_of_a_huge_image_are_read(model):
@@ -211,3 +209,14 @@ def test_the_sipi_mosaic(data):
     )
     right = np.unique(truth)[TextureSegmenter().fit(image, strokes).predict(image) - 1] == truth
     assert right[strokes == 0].mean() >= 0.92
+
+
+@pytest.mark.data
+@pytest.mark.parametrize(("name", "least"), [("flood", 0.82), ("radar-city", 0.74)])
+def test_one_default_serves_fine_and_coarse_scenes(data, name, least):
+    folder = data / "strokes" / name
+    image = texgeo.read_image(next(folder.glob("image.*")))
+    strokes, truth = (texgeo.read_labels(folder / f"{part}.png") for part in ("strokes", "truth"))
+    scored, agreement = (truth > 0) & (strokes == 0), texgeo.Agreement()
+    agreement.add(truth[scored], TextureSegmenter().fit(image, strokes).predict(image)[scored])
+    assert agreement.iou.mean() >= least

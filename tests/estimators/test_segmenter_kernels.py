@@ -47,9 +47,15 @@ def test_pixel_probabilities(rng, shape, classes, contrast):
     layers = {"hidden": rng.normal(0, 0.3, (13, 22)), "output": rng.normal(0, 0.3, (classes, 14))}
     blend = {"cell_weight": 0.7, "cell_floor": 0.01, "edge_contrast": contrast}
     labels, shares = _core.label_pixels(
-        image, cells, levels=levels, probabilities=True, **layers, **blend
+        image,
+        cells,
+        levels=levels,
+        bounds=[(-0.5, 0.7)] * 21,
+        probabilities=True,
+        **layers,
+        **blend,
     )
-    logits = oracle.network_logits(oracle.pixel_features(grey, bands), **layers)
+    logits = oracle.network_logits(oracle.pixel_features(grey, bands).clip(-0.5, 0.7), **layers)
     logits += 0.7 * np.log(oracle.interpolate(cells, shape) + 0.01)
     logits = oracle.follow_edges(logits, grey, contrast) if contrast else logits
     assert_allclose(shares, special.softmax(logits, axis=-1), atol=1e-5)

@@ -2,10 +2,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import rasterio
 from numpy.testing import assert_allclose, assert_array_equal
 
 import texgeo
 from oracles.geotiffs import NODATA, read_on_grid, write_geotiff
+from oracles.mosaics import IMAGE, STROKES
 from texgeo.estimators.segmenter import labeller
 
 
@@ -78,3 +80,16 @@ def test_an_unsuitable_raster_is_refused_before_any_output(scene):
 def test_unfitted_models_are_refused(scene):
     with pytest.raises(ValueError, match="not fitted"):
         texgeo.segment_raster(texgeo.TextureSegmenter(), "scene.tif", "labels.tif")
+
+
+@pytest.mark.parametrize("count", [2, 4])
+def test_format_1_reads_stored_values_and_repeats_the_last_of_2_or_4_bands(count):
+    bands = [np.roll(IMAGE, 9 * band).astype("u2") for band in range(count)]
+    repeated = np.dstack([*bands, bands[-1]])
+    segmenter = texgeo.TextureSegmenter().fit(repeated, STROKES)
+    segmenter.scale_["by_count"] = True  # as the upgrade marks it
+    write_geotiff("bands.tif", *bands)
+    with rasterio.open("bands.tif", "r+") as file:
+        file.scales, file.offsets = [1e-4] * count, [-0.1] * count
+    texgeo.segment_raster(segmenter, "bands.tif", "labels.npy", probabilities="shares.npy")
+    assert_array_equal(np.load("shares.npy"), segmenter.predict_proba(repeated))

@@ -40,6 +40,8 @@ struct PixelNetwork {
   Index units = 0;
   /// units × (features + 1) and classes × (units + 1), by rows.
   std::vector<float> hidden, output;
+  /// Empty, or the least and the largest value of each feature, in pairs, to which it is clamped.
+  std::vector<float> bounds = {};
 };
 
 /// Trains one network for each of `fold_count` folds, on the samples of all other folds, with equal

@@ -44,6 +44,10 @@ class Logits {
       return;
     }
     const Buffer<float> features = block_.features(), scratch(network.units * pixel_group);
+    for (Index k = 0; k < std::ssize(network.bounds) / 2; ++k) {
+      pixel_label_kernels().clamp(&features[k * block_.step()], patch_.area(),
+                                  network.bounds[2 * k], network.bounds[2 * k + 1]);
+    }
     pixel_label_kernels().network({.features = features.data(),
                                    .logits = planes_.data(),
                                    .count = patch_.area(),
@@ -141,6 +145,8 @@ void check_network(const PixelNetwork& network, Index features, Index classes) {
                          std::ssize(network.output) == classes * (units + 1)),
           "the network's weights do not fit ", features, " features, ", units, " units and ",
           classes, " classes");
+  require(network.bounds.empty() || std::ssize(network.bounds) == 2 * features,
+          "the network needs two bounds for each of ", features, " features");
 }
 
 }  // namespace

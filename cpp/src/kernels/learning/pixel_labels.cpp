@@ -33,6 +33,11 @@ void curvatures(const float* smooth, Index stride, Index spacing, Index rows, In
   }
 }
 
+void clamp(float* values, Index count, float low, float high) {
+  for (Index i = 0; i < count; i += width)
+    store(values + i, min(max(load(values + i), splat(low)), splat(high)));
+}
+
 struct Planes {
   const float* values;
   Index count, step;
@@ -132,6 +137,6 @@ void likeliest(const float* planes, Index classes, Index count, Index step, std:
 
 }  // namespace
 
-const PixelLabelKernels pixel_label{curvatures, network, add_cells, follow_edges, likeliest};
+const PixelLabelKernels pixel_label{curvatures, clamp, network, add_cells, follow_edges, likeliest};
 
 }  // namespace texgeo::TEXGEO_ISA

@@ -33,6 +33,7 @@ struct PixelLabelKernels {
   /// gradient's length, from differences over `spacing` pixels.
   void (*curvatures)(const float* smooth, Index stride, Index spacing, Index rows, Index cols,
                      float* planes, Index step);
+  void (*clamp)(float* values, Index count, float low, float high);
   /// Writes output · [max(hidden · [features, 1], 0), 1].
   void (*network)(const NetworkJob&);
   /// Adds weight · log(above + share · (below − above) + floor) to a row of logits.

@@ -11,8 +11,8 @@ from texgeo.runtime.state import Axes
 
 DETAILS = (0, 0.25, 0.5, 0.75, 1)
 """The amounts that `fit` chooses from. Each table below has a value for each."""
-_DEVIATIONS = (4, 3, 1.75, 1.75, 1.75)
-_COUPLINGS = (10, 7, 4, 4, 4)
+_DEVIATIONS = (4, 3.25, 1.75, 1.75, 1.75)
+_COUPLINGS = (10, 8.5, 4, 4, 4)
 _CELL_WEIGHTS = (1, 1, 1, 0.7, 0)
 _PIXEL_WEIGHTS = (0.6, 0.55, 0.45, 1, 1)
 

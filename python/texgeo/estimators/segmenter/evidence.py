@@ -33,6 +33,12 @@ class Network(NamedTuple):
 
     hidden: Annotated[Array, Axes("units", "inputs", kinds="f")]
     output: Annotated[Array, Axes("classes", "units and bias", kinds="f")]
+    bounds: Annotated[Array, Axes("features", 2, kinds="f")]
+    """Features are clamped to their range under the strokes. An edge may lie far outside it."""
+
+    def logits(self, features: Array) -> Array:
+        active = _layer(self.hidden, np.clip(features, *self.bounds.T))
+        return _layer(self.output, np.maximum(active, 0))
 
 
 class Samples(NamedTuple):
@@ -116,9 +122,10 @@ def fit_network(pixels: Samples) -> tuple[Network, Array]:
     """Train a network for each fold. Return their mean as one network, and the held-out logits."""
     folds = pixels.strokes.folds
     some = np.sort(pixels.vectors[:: -(-len(folds) // 1000)], axis=0)
-    low, centre, high = some[(np.array([0.07, 0.5, 0.93]) * len(some)).astype(int)]
-    spread = np.maximum((high - low) / 3, 1e-2)
-    standard = np.clip((pixels.vectors - centre) / spread, -8, 8)
+    ranks = (np.array([0.003, 0.07, 0.5, 0.93, 0.997]) * len(some)).astype(int)
+    least, low, centre, high, largest = some[ranks]
+    spread, bounds = np.maximum((high - low) / 3, 1e-2), np.column_stack([least, largest])
+    standard = (np.clip(pixels.vectors, least, largest) - centre) / spread
     # Strokes keep away from borders. Mixing other surroundings into a pixel's shows the networks
     # some. The last features are each band as it is, slightly blurred, and blurred.
     surroundings = np.append(
@@ -133,15 +140,15 @@ def fit_network(pixels: Samples) -> tuple[Network, Array]:
     )
     held_out = np.zeros((len(folds), len(members[0][1])), np.float32)
     for fold, (hidden, output) in enumerate(members):
-        active = np.maximum(_layer(hidden, standard[folds == fold]), 0)
-        held_out[folds == fold] = _layer(output, active)
+        hidden[:, :-1] /= spread
+        hidden[:, -1] -= (hidden[:, :-1] * centre).sum(axis=1)
+        held = folds == fold
+        held_out[held] = Network(hidden, output, bounds).logits(pixels.vectors[held])
 
-    hidden = np.vstack([hidden for hidden, _ in members])
-    hidden[:, :-1] /= spread
-    hidden[:, -1] -= (hidden[:, :-1] * centre).sum(axis=1)
-    bias = sum(output[:, -1:] for _, output in members)
-    output = np.hstack([*(output[:, :-1] for _, output in members), bias]) / FOLDS
-    return Network(hidden, output), held_out
+    hiddens, outputs = zip(*members, strict=True)
+    bias = sum(output[:, -1:] for output in outputs)
+    output = np.hstack([*(output[:, :-1] for output in outputs), bias]) / FOLDS
+    return Network(np.vstack(hiddens), output, bounds), held_out
 
 
 def weigh_network(network: Network, trust: float, everywhere: Array) -> Network:
@@ -150,13 +157,12 @@ def weigh_network(network: Network, trust: float, everywhere: Array) -> Network:
     Training gave the classes equal shares. The shift goes only half way to their apparent shares,
     and is bounded, so that a rare class is kept.
     """
-    output = np.float32(trust) * network.output
+    network = network._replace(output=np.float32(trust) * network.output)
     features = everywhere[~np.isnan(everywhere[:, 0])]
     if len(features):
-        logits = _layer(output, np.maximum(_layer(network.hidden, features), 0))
-        shares = special.softmax(logits, axis=1).mean(axis=0)
-        output[:, -1] += np.log(np.maximum(shares / shares.max(), _RAREST)) / 2
-    return network._replace(output=output)
+        shares = special.softmax(network.logits(features), axis=1).mean(axis=0)
+        network.output[:, -1] += np.log(np.maximum(shares / shares.max(), _RAREST)) / 2
+    return network
 
 
 def _layer(weights: Array, inputs: Array) -> Array:

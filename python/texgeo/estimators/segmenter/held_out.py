@@ -1,9 +1,10 @@
 """Chooses the amount of detail, and calibrates the probabilities, on strokes that are held out."""
 
 from collections.abc import Mapping, Sequence
+from typing import TypeAlias
 
 import numpy as np
-from scipy import ndimage, optimize
+from scipy import ndimage, optimize, spatial
 
 from texgeo.descriptors.cells import CELL
 from texgeo.estimators.segmenter.blend import DETAILS, Blend, blend_for, relax
@@ -12,13 +13,19 @@ from texgeo.estimators.segmenter.strokes import FOLDS, StrokedTile, Strokes
 from texgeo.images.batches import Array
 from texgeo.learning.kernel_ridge import KernelRidge, evenly_by_class
 
+_Cells: TypeAlias = tuple[Array, ...]
+"""Their rows and their columns."""
+
 _MOST_AREA, _MOST_TILES, _MOST_TRIALS = 2**21, 64, 3000
 _FOLD_CELLS, _FOLD_LANDMARKS = 3000, 192
 _CONTEXT = 12
 """Cells this near to a stroke are scored too, since smoothing draws on them."""
-# The errors at each of DETAILS are multiplied by these before they are compared. Strokes keep away
-# from borders, so they hide what cells lose there, and what noise a blend lets into wide regions.
-_PENALTIES = (1.25, 1.25, 1.3, 1.5, 1)
+# Strokes keep away from borders, so held-out errors miss what smoothing loses there. At each of
+# DETAILS, the cost is (error + least loss + a tenth of the strokes that have another class within
+# the smoothing's width) · penalty.
+_LEAST_LOSSES = (0.01, 0.008, 0.005, 0.005, 0.005)
+_WIDTHS = (32, 26, 14, 14, 0)
+_PENALTIES = (1.1, 1.25, 1.4, 1.6, 1)
 _DOUBT = 0.02
 """Strokes lie on easy pixels, so this share of each held-out label is spread over all classes."""
 _USUAL_DETAIL = 0.5
@@ -47,8 +54,7 @@ class HeldOut:
         rows = np.flatnonzero((pixels.folds >= 0) & np.isin(pixels.tiles, tiles))
         rows = rows[:: max(len(rows) // _MOST_TRIALS, 1)]
         self._pixels, self._pixel_logits = pixels.take(rows), logits[rows]
-        sizes = np.bincount(self._pixels.classes)
-        self._weights = 1 / (sizes[self._pixels.classes] * np.count_nonzero(sizes))
+        self._weights = _class_weights(self._pixels)
         self._cell_scores: list[tuple[Array, Array]] = []
         self._shares: dict[tuple[float, bytes], Array] = {}
         error = self._error(self._pixel_logits)
@@ -67,7 +73,10 @@ class HeldOut:
             model = fit_cell_model(cells, others, _FOLD_LANDMARKS)
             for number in np.unique(self._pixels.tiles[held]):
                 rows = np.flatnonzero(held & (self._pixels.tiles == number))
-                scores = _score_around(model, described[number], self._cells(rows))
+                taught = cells.strokes.places[others[cells.strokes.tiles[others] == number]]
+                scores = _score_around(
+                    model, described[number], self._cells(rows), tuple(taught.T // CELL)
+                )
                 self._cell_scores.append((rows, scores))
 
     def best_detail(self) -> float:
@@ -75,8 +84,9 @@ class HeldOut:
         if not len(self._weights):
             return _USUAL_DETAIL
         blends = (blend_for(detail, self._pixel_skill) for detail in DETAILS)
-        errors = np.array([self._error(self._logits(blend)) + 0.005 for blend in blends])
-        return float(DETAILS[np.argmin(errors * _PENALTIES)])
+        errors = np.array([self._error(self._logits(blend)) for blend in blends])
+        losses = _LEAST_LOSSES + _crowding(self._pixels) / 10
+        return float(DETAILS[np.argmin((errors + losses) * _PENALTIES)])
 
     def calibrated_blend(self, detail: float) -> Blend:
         confidence = self._calibrate(self._logits(blend_for(detail, self._pixel_skill)))
@@ -117,15 +127,38 @@ class HeldOut:
                 self._shares[key][rows] = relax(blend, scores)[self._cells(rows)]
         return self._shares[key]
 
-    def _cells(self, rows: Array) -> tuple[Array, ...]:
+    def _cells(self, rows: Array) -> _Cells:
         return tuple(self._pixels.places[rows].T // CELL)
 
 
-def _score_around(model: KernelRidge, vectors: Array, cells: tuple[Array, ...]) -> Array:
-    """Return the scores of ``cells``, and of their context from every second row and column."""
-    stroked = np.zeros(vectors.shape[:2], bool)
-    stroked[cells] = True
-    near = ndimage.maximum_filter(stroked, 2 * _CONTEXT + 1)[::2, ::2]
+def _crowding(pixels: Strokes) -> Array:
+    """Return the share of a class's strokes that has another class within each of _WIDTHS."""
+    cells = pixels.one_a_cell()
+    places = np.column_stack([cells.places, cells.tiles * max(_WIDTHS)])
+    first, second = spatial.KDTree(places).query_pairs(max(_WIDTHS) - 1, output_type="ndarray").T
+    differ = cells.classes[first] != cells.classes[second]
+    first, second = first[differ], second[differ]
+    nearest = np.full(len(places), np.inf)
+    distances = np.linalg.norm(places[first] - places[second], axis=1)
+    np.minimum.at(nearest, np.append(first, second), np.tile(distances, 2))
+    return (np.less.outer(nearest, _WIDTHS) * _class_weights(cells)[:, None]).sum(axis=0)
+
+
+def _class_weights(strokes: Strokes) -> Array:
+    """Return weights of sum 1, of which each class has an equal share."""
+    sizes = np.bincount(strokes.classes)
+    return 1 / (sizes[strokes.classes] * np.count_nonzero(sizes))
+
+
+def _score_around(model: KernelRidge, vectors: Array, held: _Cells, taught: _Cells) -> Array:
+    """Return the scores of the ``held`` cells, and of their context from every second cell.
+
+    Cells that overlap those which ``taught`` the model have no say, since it knows them by heart.
+    """
+    stroked, known = np.zeros((2, *vectors.shape[:2]), bool)
+    stroked[held], known[taught] = True, True
+    near = ndimage.maximum_filter(stroked, 2 * _CONTEXT + 1) & ~ndimage.maximum_filter(known, 3)
+    near = near[::2, ::2]
     coarse = np.full((*near.shape, model["weights"].shape[1]), np.nan, np.float32)
     coarse[near] = score_cells(model, vectors[::2, ::2][near])
     rows, cols = (np.arange(side) // 2 for side in stroked.shape)

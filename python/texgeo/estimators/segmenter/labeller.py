@@ -48,13 +48,15 @@ class Labeller:
 
     def __call__(self, image: Batch) -> Any:
         image = as_trained(self.scale, image)
-        hidden, output = self.network or (np.empty((0, 0)), np.empty((len(self.classes), 0)))
+        unused = np.empty((0, 0))
+        network = self.network or Network(unused, np.empty((len(self.classes), 0)), unused)
         numbers, shares = _core.label_pixels(
             image,
             self._cell_probabilities(image),
             levels=self.scale["levels"],
-            hidden=hidden,
-            output=self.blend["pixel_weight"] * output,
+            hidden=network.hidden,
+            output=self.blend["pixel_weight"] * network.output,
+            bounds=network.bounds,
             cell_weight=self.blend["cell_weight"],
             cell_floor=self.blend["cell_floor"],
             edge_contrast=self.blend["edge_contrast"],
