@@ -8,7 +8,8 @@ from scipy import ndimage, optimize, spatial
 
 from texgeo.descriptors.cells import CELL
 from texgeo.estimators.segmenter.blend import DETAILS, Blend, blend_for, relax
-from texgeo.estimators.segmenter.evidence import Samples, fit_cell_model, score_cells
+from texgeo.estimators.segmenter.cell_model import fit_cell_model, score_cells
+from texgeo.estimators.segmenter.samples import Samples
 from texgeo.estimators.segmenter.strokes import FOLDS, StrokedTile, Strokes
 from texgeo.images.batches import Array
 from texgeo.learning.kernel_ridge import KernelRidge, evenly_by_class

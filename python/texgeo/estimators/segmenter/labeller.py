@@ -18,7 +18,8 @@ from texgeo.descriptors.pixel_scale import (
     sample_windows,
 )
 from texgeo.estimators.segmenter.blend import Blend, reach, relax
-from texgeo.estimators.segmenter.evidence import Network, score_cells
+from texgeo.estimators.segmenter.cell_model import score_cells
+from texgeo.estimators.segmenter.network import Network
 from texgeo.images.bands import known_roles
 from texgeo.images.batches import Array, Batch, as_image
 from texgeo.images.lazy import check_mask_shape, is_lazy, outline

@@ -12,18 +12,12 @@ from sklearn.utils.validation import check_is_fitted
 from texgeo.descriptors.cells import CELL, CellCache
 from texgeo.descriptors.pixel_scale import PixelScale
 from texgeo.estimators.segmenter.blend import Blend, blend_for, reach
-from texgeo.estimators.segmenter.evidence import (
-    Network,
-    cell_samples,
-    describe_tiles,
-    fit_cell_model,
-    fit_network,
-    pixel_samples,
-    weigh_network,
-)
+from texgeo.estimators.segmenter.cell_model import fit_cell_model
 from texgeo.estimators.segmenter.held_out import HeldOut, trial_tiles
 from texgeo.estimators.segmenter.inputs import as_slices, training_images
 from texgeo.estimators.segmenter.labeller import Labeller
+from texgeo.estimators.segmenter.network import Network, fit_network, weigh_network
+from texgeo.estimators.segmenter.samples import cell_samples, describe_tiles, pixel_samples
 from texgeo.estimators.segmenter.strokes import find_strokes
 from texgeo.images.batches import Array
 from texgeo.images.named_axes import is_data_array
