@@ -16,12 +16,12 @@ def model():
     return TextureSegmenter().fit(IMAGE, STROKES)
 
 
-@pytest.mark.parametrize("count", [2, 4, 70])
-def test_the_last_band_is_data(count):
+@pytest.mark.parametrize(("count", "detail"), [(2, "auto"), (4, "auto"), (70, 0.5)])
+def test_the_last_band_is_data(count, detail):
     image = np.dstack([texture(IMAGE.shape, band) for band in range(count)])
     image[..., -1] += 3 * TRUTH.astype(int).clip(0, 40) + 60 * (TRUTH == 3)
     image[..., -1] *= 1 + (TRUTH == 7)
-    model = TextureSegmenter().fit(image, STROKES)
+    model = TextureSegmenter(detail).fit(image, STROKES)
     assert (model.predict(image) == TRUTH).mean() > 0.9
     with pytest.raises(ValueError, match=f"3 band.*learned from {count}"):
         model.predict(image[..., [0, 1, -1]])

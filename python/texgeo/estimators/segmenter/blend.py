@@ -39,9 +39,9 @@ class Blend(TypedDict):
 def blend_for(detail: float, pixel_skill: float = 1, confidence: float = 1) -> Blend:
     """Return the constants for a ``detail`` from 0 to 1, with logits times ``confidence``.
 
-    Where the cells lead, the network counts by its ``pixel_skill``, from 0 (chance) to 1.
+    Beside the cells, the network counts by its ``pixel_skill``, from 0 (chance) to 1.
     """
-    pixel_weights = tuple(w if w == 1 else w * pixel_skill**2 for w in _PIXEL_WEIGHTS)
+    pixel_weights = (*(weight * pixel_skill**2 for weight in _PIXEL_WEIGHTS[:-1]), 1)
 
     def at_detail(values: tuple[float, ...]) -> float:
         return float(np.interp(detail, DETAILS, values))
