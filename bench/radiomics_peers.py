@@ -7,6 +7,7 @@ import logging
 import os
 import pickle
 import sys
+import time
 
 import numpy as np
 from scipy.ndimage import find_objects
@@ -61,8 +62,9 @@ def serve():
         if request := pickle.load(sys.stdin.buffer):
             name, *arguments = request
             job = {"regions": regions, "maps": maps}[name](*arguments)
+        start = time.process_time()
         result = job()
-        pickle.dump(result if request else None, answers)
+        pickle.dump((result if request else None, time.process_time() - start), answers)
         answers.flush()
 
 

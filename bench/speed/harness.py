@@ -41,6 +41,8 @@ class Case:
     """Given if a slow peer does only the first items. Times are for one item."""
     threads: int = 1
     """Ours; the peer has one."""
+    peer_clock: Callable[[], float] | None = None
+    """Given if the peer runs in another process, and counts its own time."""
 
 
 def textures(count: int, rows: int, cols: int, dtype: Any = np.uint8, seed: int = 0) -> np.ndarray:
@@ -75,7 +77,7 @@ def measure(
         end = time.perf_counter() + seconds
         while len(our_times) < (3 if seconds else 1) or time.perf_counter() < end:
             our_times.append(_time(ours, seconds / 40, clock))
-            peer_times.append(_time(peer, seconds / 40, clock))
+            peer_times.append(_time(peer, seconds / 40, case.peer_clock or clock))
     our_time = statistics.median(our_times) / case.items
     peer_time = statistics.median(peer_times) / (case.peer_items or case.items)
     return {
