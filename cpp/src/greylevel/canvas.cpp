@@ -37,10 +37,7 @@ void Canvas::clear(Index size) {
   }
   capacity_ = std::max(size, capacity_ + capacity_ / 2);
   levels_ = Buffer<Level>(capacity_);
-  parallel_for(ceil_div(capacity_, max_stretch), 0.1 * max_stretch, [&](Index part) {
-    const Index first = part * max_stretch;
-    std::fill_n(&levels_[first], std::min(max_stretch, capacity_ - first), outside);
-  });
+  fill_in_parallel(levels_.data(), capacity_, outside);
 }
 
 void Canvas::paint(std::span<const Run> runs, Index image_rows, const Frame& frame,
@@ -66,7 +63,6 @@ void Canvas::paint(std::span<const Run> runs, Index image_rows, const Frame& fra
       const Index first = origin + run->line * frame.stride + run->begin;
       const Index count = run->end - run->begin;
       spans_.push_back({first, count});
-      std::copy_n(next, count, &levels_[first]);
       next += count;
       for (covered = std::max(covered, first); covered < first + count; covered += level_slack) {
         blocks_.push_back(static_cast<std::uint32_t>(covered));
@@ -77,6 +73,9 @@ void Canvas::paint(std::span<const Run> runs, Index image_rows, const Frame& fra
                        {first_level, next}});
   }
   whole_ = {spans_, blocks_, {levels, next}};
+  for_each_run(runs, frame.pixels, 0.2, [&](Index run, Index before) {
+    std::copy_n(levels + before, spans_[run].count, &levels_[spans_[run].first]);
+  });
 }
 
 std::vector<Index> Canvas::steps(std::span<const Offset> offsets, bool both_ways) const {

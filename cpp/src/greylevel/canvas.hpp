@@ -1,12 +1,14 @@
 // The levels of one region at a time, in a box with a margin.
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "greylevel/runs.hpp"
 #include "kernels/greylevel/neighbours.hpp"
 #include "kernels/greylevel/tallies.hpp"
 #include "runtime/buffer.hpp"
+#include "runtime/parallel.hpp"
 
 namespace texgeo {
 
@@ -36,11 +38,41 @@ struct Section {
   std::span<const Level> levels;
 };
 
+/// Sets a large array on all threads, which also share the cost of its fresh pages.
+template <class T>
+void fill_in_parallel(T* values, Index size, T value) {
+  constexpr Index part = Index{1} << 18;
+  parallel_for(ceil_div(size, part), 0.2 * static_cast<double>(std::min(size, part)), [&](Index k) {
+    std::fill_n(values + k * part, std::min(part, size - k * part), value);
+  });
+}
+
 /// Part `k` of `parts` nearly equal ones.
 template <class T>
 std::span<T> part_of(std::span<T> items, Index k, Index parts) {
   const Index size = std::ssize(items);
   return items.subspan(k * size / parts, (k + 1) * size / parts - k * size / parts);
+}
+
+/// Calls visit(k, pixels before it) for each run k of a region, on any thread.
+template <class Visit>
+void for_each_run(std::span<const Run> runs, Index pixels, double nanoseconds_a_pixel,
+                  const Visit& visit) {
+  const Index parts = std::min(ceil_div(pixels, max_stretch), std::ssize(runs));
+  const Buffer<Index> starts(parts);
+  starts[0] = 0;
+  for (Index part = 1; part < parts; ++part) {
+    starts[part] = starts[part - 1];
+    for (const Run& run : part_of(runs, part - 1, parts)) starts[part] += run.end - run.begin;
+  }
+  const double cost =
+      nanoseconds_a_pixel * static_cast<double>(pixels) / static_cast<double>(parts);
+  parallel_for(parts, cost, [&](Index part) {
+    for (Index before = starts[part]; const Run& run : part_of(runs, part, parts)) {
+      visit(&run - runs.data(), before);
+      before += run.end - run.begin;
+    }
+  });
 }
 
 /// All that is not in the region is `outside`, so loops need no bounds. Only the region's own

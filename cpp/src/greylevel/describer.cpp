@@ -11,22 +11,11 @@ namespace {
 // The grey values of the region's pixels, in order.
 Buffer<double> read_values(const Region& region) {
   const Image& image = *region.image;
-  const Index parts = std::min(ceil_div(region.frame.pixels, max_stretch), std::ssize(region.runs));
-  const Buffer<Index> starts(parts);
-  starts[0] = 0;
-  for (Index part = 1; part < parts; ++part) {
-    starts[part] = starts[part - 1];
-    for (const Run& run : part_of(region.runs, part - 1, parts))
-      starts[part] += run.end - run.begin;
-  }
+  const auto& kernels = pixel_kernels();
   Buffer<double> values(region.frame.pixels);
-  const double cost = static_cast<double>(region.frame.pixels) / static_cast<double>(parts);
-  parallel_for(parts, cost, [&, &kernels = pixel_kernels()](Index part) {
-    double* next = &values[starts[part]];
-    for (const Run& run : part_of(region.runs, part, parts)) {
-      kernels.read(image, run.line * image.cols + run.begin, run.end - run.begin, next);
-      next += run.end - run.begin;
-    }
+  for_each_run(region.runs, region.frame.pixels, 1, [&](Index k, Index before) {
+    const auto [line, begin, end] = region.runs[k];
+    kernels.read(image, line * image.cols + begin, end - begin, &values[before]);
   });
   return values;
 }

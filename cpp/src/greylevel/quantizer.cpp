@@ -16,6 +16,11 @@ namespace texgeo {
 namespace {
 
 ValueRange range_of(const Image& image) {
+  constexpr Index worth_threads = Index{1} << 20;
+  if (ValueRange range; pixel_count(image) < worth_threads &&
+                        level_kernels().find_extremes(image, &range.low, &range.high)) {
+    return range;
+  }
   const Summary summary = summarize(along_memory(image, {.offsets = {}}).image);
   return {summary.low, summary.high};
 }
@@ -34,8 +39,14 @@ Bins equal_bins(double low, double high, double scale, PixelType stored) {
   // as integers and as floats in [0, 1].
   const double magnitude = std::max(std::abs(low), std::abs(high));
   const double error = stored == PixelType::float32 && magnitude <= 1 ? 0x1p-24 : 0x1p-50;
-  return {Bins::equal, 1, outside, low / 2, scale, std::min(error * magnitude * scale, 0x1p-10),
-          nullptr};
+  return {.kind = Bins::equal,
+          .levels = 1,
+          .missing = outside,
+          .half_low = low / 2,
+          .scale = scale,
+          .nudge = std::min(error * magnitude * scale, 0x1p-10),
+          .whole_span = 0,
+          .edges = nullptr};
 }
 
 Bins bins_of_width(double width, double origin, double high, PixelType stored) {
@@ -95,6 +106,8 @@ Quantizer::Quantizer(const Quantization& quantization, const Image& image, Pixel
     const int levels = bins_.levels;
     bins_ = equal_bins(low, high, levels / (high / 2 - low / 2), stored);
     bins_.levels = levels;
+    const auto is_whole = [](double x) { return x == std::floor(x) && std::abs(x) <= 1 << 20; };
+    if (is_whole(low) && is_whole(high)) bins_.whole_span = static_cast<int>(high - low);
   }
 }
 

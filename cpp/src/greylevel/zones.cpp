@@ -51,7 +51,7 @@ void Zones::prepare(const Canvas& canvas, bool volume, bool with_distances) {
     sizes_ = Buffer<std::uint32_t>(capacity_);
     if (with_distances) {
       distances_ = Buffer<std::int16_t>(capacity_);
-      std::fill_n(distances_.data(), capacity_, 0);
+      fill_in_parallel(distances_.data(), capacity_, std::int16_t{});
     }
   }
   const bool deep = volume && canvas.frame().sides.slices > 1;
@@ -71,7 +71,7 @@ void Zones::prepare(const Canvas& canvas, bool volume, bool with_distances) {
 
 // Halves the path as it goes. A pixel's parent only ever moves toward its root, so threads may
 // race here.
-std::uint32_t Zones::root(std::uint32_t pixel) const {
+inline std::uint32_t Zones::root(std::uint32_t pixel) const {
   std::uint32_t* const parents = parents_.data();
   const auto parent_of = [&](std::uint32_t p) {
     return __atomic_load_n(parents + p, __ATOMIC_RELAXED);
@@ -84,7 +84,7 @@ std::uint32_t Zones::root(std::uint32_t pixel) const {
   }
 }
 
-void Zones::unite(std::uint32_t a, std::uint32_t b) const {
+inline void Zones::unite(std::uint32_t a, std::uint32_t b) const {
   while ((a = root(a)) != (b = root(b))) {
     std::uint32_t later = std::max(a, b);
     if (__atomic_compare_exchange_n(&parents_[later], &later, std::min(a, b), false,

@@ -101,8 +101,6 @@ def grey_level_features(
     series = ImageSeries(image, volume)
     if numbers is None:
         numbers = np.ones([image.sizes[dim] for dim in series.dims], np.uint8)
-    if volume and len(numbers) > 1 and directions == "each":
-        raise ValueError('directions="each" needs a plain array for a volume; pass image.values')
     describe = partial(describe_labels, options, volume, flat=True)
     return regions_dataset(describe, series, numbers, mask)
 

@@ -132,7 +132,7 @@ def regions_dataset(
 ) -> Any:
     """Return the records ``describe(image, labels, mask)`` of each image, as one Dataset."""
     found = np.unique(labels[labels > 0])
-    pixel = np.ones((1,) * labels.ndim, labels.dtype)
+    pixel = np.ones(np.minimum(labels.shape, 2), labels.dtype)  # one slice would be an image
     record = describe(0 * pixel, pixel, None).dtype
 
     def records(image: Any, valid: Any) -> Any:

@@ -36,6 +36,8 @@ struct Keys {
   /// Writes for each sorted key how many agree with it from bit `shift` up, and 0 for no item.
   void multiplicities(int shift, V* __restrict out) const {
     const V zero{};
+    const V* const keys = this->keys;
+    const Index count = this->count;
     V previous = ~zero, rank{};
     for (Index i = 0; i < count; ++i) {
       const V key = keys[i] >> shift;
@@ -62,23 +64,42 @@ V sum_items(const V* multiplicities, Index count) {
   return total;
 }
 
-/// And the logarithm of their product is Σ c ln c.
+/// And the logarithm of their product is Σ c ln c. The list has room for three more.
+///
+/// Moving values across lanes is slow, so the lanes that share 64 bits are shifted apart instead,
+/// and are put back in order at the end.
 template <class V>
-[[gnu::noinline]] Wide<V> log_product(const V* multiplicities, Index count) {
-  constexpr Index finite = 960 / Keys<V>::half;  // so many factors cannot overflow
+[[gnu::noinline]] Wide<V> log_product(V* multiplicities, Index count) {
+  using Words = Vec<std::uint64_t>;
+  constexpr int bits = 2 * Keys<V>::half, parts = Wide<V>::parts;
+  constexpr Index finite = 1920 / bits;  // so many factors cannot overflow
   const V one = V{} + 1;
-  Wide<V> result;
+  const Doubles anchor = splat(0x1p52);  // whose low bits hold a whole number
+  while (count % 4 != 0) multiplicities[count++] = one;
+  Doubles sums[parts] = {};
   for (Index first = 0; first < count; first += finite) {
-    const Index end = min(count, first + finite);
-    Wide<V> product;
-    for (Doubles& part : product.of) part = splat(1.0);
-    for (Index i = first; i < end; i += 2) {
-      const V two =
-          max(multiplicities[i], one) * (i + 1 < end ? max(multiplicities[i + 1], one) : one);
+    Doubles products[parts];
+    for (Doubles& product : products) product = splat(1.0);
+    for (Index i = first, end = min(count, first + finite); i < end; i += 4) {
+      const V* next = multiplicities + i;
+      const auto a = (Words)(max(next[0], one) * max(next[1], one));
+      const auto b = (Words)(max(next[2], one) * max(next[3], one));
 #pragma GCC unroll 4
-      for (int k = 0; k < product.parts; ++k) product.of[k] *= product.part(two, k);
+      for (int k = 0; k < parts; ++k) {
+        const auto value = [&](Words words) {
+          return (Doubles)((words >> k * bits & Keys<V>::none) | (Words)anchor) - anchor;
+        };
+        products[k] *= value(a) * value(b);
+      }
     }
-    for (int k = 0; k < product.parts; ++k) result.of[k] += log(product.of[k]);
+#pragma GCC unroll 4
+    for (int k = 0; k < parts; ++k) sums[k] += log(products[k]);
+  }
+  Wide<V> result;
+#pragma GCC unroll 4
+  for (int k = 0; k < parts; ++k) {
+    result.of[k] = make_vector<Doubles>(
+        [&](int lane) { return sums[(k * width + lane) % parts][(k * width + lane) / parts]; });
   }
   return result;
 }

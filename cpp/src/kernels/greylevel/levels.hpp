@@ -22,13 +22,18 @@ struct Bins {
   int levels;
   Level missing;                  ///< for pixels that are left out
   double half_low, scale, nudge;  ///< halving keeps the widest range of doubles from overflowing
-  const double* edges;            ///< levels − 1, rising
+  /// If not 0, `equal` bins span this whole number from the whole number 2 · half_low.
+  int whole_span;
+  const double* edges;  ///< levels − 1, rising
 };
 
 struct LevelKernels {
   /// Writes the levels of `count` pixels, from pixel `first` in row-major order. Returns false if a
   /// value that should be a level already is not one.
   bool (*quantize)(const Image& image, const Bins& bins, Index first, Index count, Level* out);
+  /// Writes the least and the greatest value of an unmasked image of contiguous 8- or 16-bit
+  /// unsigned pixels. Returns false for any other.
+  bool (*find_extremes)(const Image& image, double* low, double* high);
 };
 
 TEXGEO_KERNELS(LevelKernels, level)

@@ -22,10 +22,14 @@ class PairLists {
     for (Index k = 0; k < offsets.count; ++k) {
       windows.for_each_pair(offsets.values[k], [&](Index, Index, V a, V b) {
         const V low = min(a, b), high = max(a, b), none = (V)(high == outside);
-        *cell++ = (high - low) << List::half | low | none;
-        *sum++ = (a + b) | none;
-        *level++ = a | none;
-        *level++ = b | none;
+        *cell = (high - low) << List::half | low | none;
+        *sum = (a + b) | none;
+        level[0] = a | none;
+        level[1] = b | none;
+        const Index kept = any(~none) ? 1 : 0;  // beyond an edge, no lane has the pair
+        cell += kept;
+        sum += kept;
+        level += 2 * kept;
         pairs += none + 1;
       });
     }
@@ -38,13 +42,14 @@ class PairLists {
     windows_.put(tally::total, pairs_, 2);
     tally_differences(levels);
     if (needs_.moments) tally_moments();
-    if (needs_.squares || needs_.cell_information || needs_.largest_cell) tally_cells();
+    const bool cells = needs_.squares || needs_.cell_information || needs_.largest_cell;
+    if (cells || needs_.difference_information) cells_.sort();
+    if (cells) tally_cells();
+    if (needs_.difference_information)
+      tally_twice(tally::difference_information, cells_, List::half);
     if (needs_.sum_information) {
-      // Each sum counts twice: Σ 2c ln 2c.
       sums_.sort();
-      sums_.multiplicities(0, counts_);
-      for (Index i = 0; i < sums_.count; ++i) counts_[i] += counts_[i];
-      windows_.put(tally::sum_information, log_product(counts_, sums_.count), 2);
+      tally_twice(tally::sum_information, sums_, 0);
     }
     if (needs_.marginal_information) {
       levels_.sort();
@@ -59,19 +64,24 @@ class PairLists {
   // Differences are few and their weights dear, so each is counted and weighed once.
   void tally_differences(double levels) {
     constexpr int plain = 3, terms = plain + Inverses::count;
-    V *const factors = counts_, *const differences = counts_ + cells_.count;
-    for (Index i = 0; i < cells_.count; ++i) differences[i] = cells_.keys[i] >> List::half;
+    constexpr int chains = 4;  // of additions, which would otherwise wait for one another
+    V* const differences = counts_;
+    const Index count = (cells_.count + chains - 1) / chains * chains;
+    for (Index i = 0; i < count; ++i) {
+      differences[i] = i < cells_.count ? cells_.keys[i] >> List::half : ~V{};
+    }
     Wide<V> sums[terms];
     V left = pairs_;
-    for (Index i = 0; i < cells_.count; ++i) factors[i] = V{};
     for (Code d = 0; any(left); ++d) {
-      V c{};
-      for (Index i = 0; i < cells_.count; ++i) c = differences[i] == d ? c + 1 : c;
+      V found[chains] = {};
+      for (Index i = 0; i < count; i += chains) {
+#pragma GCC unroll 4
+        for (int k = 0; k < chains; ++k)
+          found[k] = differences[i + k] == d ? found[k] + 1 : found[k];
+      }
+      const V c = found[0] + found[1] + found[2] + found[3];
       if (!any(c)) continue;
       left -= c;
-      for (Index i = 0; needs_.difference_information && i < cells_.count; ++i) {
-        factors[i] = differences[i] == d ? c + c : factors[i];
-      }
       const Doubles difference = splat(static_cast<double>(d));
       const auto add = [&](int term, Doubles weight) {
 #pragma GCC unroll 4
@@ -90,9 +100,6 @@ class PairLists {
     for (int k = 0; needs_.inverses && k < Inverses::count; ++k) {
       windows_.put(tally::inverse_difference + k, sums[plain + k], 2);
     }
-    if (needs_.difference_information) {
-      windows_.put(tally::difference_information, log_product(factors, cells_.count), 2);
-    }
   }
 
   // The powers of x + y are summed about a whole number near their mean, so little cancels.
@@ -100,17 +107,27 @@ class PairLists {
     const Index count = sums_.count;
     V total{};
     for (Index i = 0; i < count; ++i) total += sums_.keys[i] != List::none ? sums_.keys[i] : V{};
-    for (int part = 0; part < Wide<V>::parts; ++part) {
-      const Doubles pairs = Wide<V>::part(pairs_, part), mean = Wide<V>::part(total, part) / pairs;
-      const Doubles origin = round_to(mean, rounder<double>);
-      Doubles second{}, third{}, fourth{};
-      for (Index i = 0; i < count; ++i) {
+    constexpr int parts = Wide<V>::parts;
+    Wide<V> origins, seconds, thirds, fourths;
+    for (int part = 0; part < parts; ++part) {
+      origins.of[part] =
+          round_to(Wide<V>::part(total, part) / Wide<V>::part(pairs_, part), rounder<double>);
+    }
+    for (Index i = 0; i < count; ++i) {
+#pragma GCC unroll 4
+      for (int part = 0; part < parts; ++part) {
         const Doubles key = Wide<V>::part(sums_.keys[i], part);
-        const Doubles x = key != double{List::none} ? key - origin : Doubles{}, xx = x * x;
-        second += xx;
-        third += xx * x;
-        fourth += xx * xx;
+        const Doubles x = key != double{List::none} ? key - origins.of[part] : Doubles{},
+                      xx = x * x;
+        seconds.of[part] += xx;
+        thirds.of[part] += xx * x;
+        fourths.of[part] += xx * xx;
       }
+    }
+    for (int part = 0; part < parts; ++part) {
+      const Doubles pairs = Wide<V>::part(pairs_, part), mean = Wide<V>::part(total, part) / pairs;
+      const Doubles origin = origins.of[part], second = seconds.of[part];
+      const Doubles third = thirds.of[part], fourth = fourths.of[part];
       const Doubles first = Wide<V>::part(total, part) - pairs * origin, shift = first / pairs;
       // 4 var x = var (x + y) + E (x − y)²
       const Doubles spread = variance(first, second, pairs) + squared_differences_.of[part] / pairs;
@@ -127,8 +144,15 @@ class PairLists {
     }
   }
 
-  void tally_cells() {
-    cells_.sort();
+  // Σ 2c ln 2c, for a histogram that counts each pair twice in one bin.
+  void tally_twice(int name, const List& sorted, int shift) const {
+    sorted.multiplicities(shift, counts_);
+    Wide<V> information = log_product(counts_, sorted.count);
+    for (int k = 0; k < information.parts; ++k) information.of[k] += ln2 * Wide<V>::part(pairs_, k);
+    windows_.put(name, information, 2);
+  }
+
+  void tally_cells() const {
     cells_.multiplicities(0, counts_);
     V highest{};
     for (Index i = 0; i < cells_.count; ++i) {
