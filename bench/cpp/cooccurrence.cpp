@@ -38,9 +38,10 @@ struct Levels {
 template <class T>
 void quantizing(benchmark::State& state) {
   const auto pixels = texture<T>(128, 128);
-  const Pairing pairing{.quantize = Quantize::fixed, .range = {0, 256}};
+  const Image image = view(pixels.data(), 128, 128);
+  const Quantizer quantizer({.quantize = Quantize::fixed, .range = {0, 256}}, image);
   for ([[maybe_unused]] auto iteration : state) {
-    benchmark::DoNotOptimize(read_levels(view(pixels.data(), 128, 128), pairing));
+    benchmark::DoNotOptimize(read_levels(image, quantizer));
   }
 }
 BENCHMARK(quantizing<std::uint8_t>);

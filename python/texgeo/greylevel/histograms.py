@@ -56,6 +56,23 @@ def gain_tangent(
         The values that each axis spans, measured from the sensor's zero.
     power
         The power of a density that the input is: 0.5 for square roots.
+
+    Returns
+    -------
+    array
+        Of the shape of ``histograms``.
+
+    References
+    ----------
+    Verzakov, Paclík and Duin, "The Tangent Kernel Approach to Illumination-Robust Texture
+    Classification", section 3.
+
+    Examples
+    --------
+    A gain spreads a flat density, so every bin loses:
+
+    >>> texgeo.gain_tangent([0.25, 0.25, 0.25, 0.25], ndim=1)
+    array([-0.25, -0.25, -0.25, -0.25])
     """
     values = np.asarray(histograms, dtype=float)
     if not 1 <= ndim <= values.ndim:

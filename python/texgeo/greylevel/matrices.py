@@ -23,15 +23,16 @@ def cooccurrence(
 
     Parameters
     ----------
-    images
+    images : (h, w), (n, h, w) or a sequence of images
         One image, or a batch of any sizes. NaN and masked pixels are left out.
-    offsets
+    offsets : (k, 2) or (k, 3) integers
         Integer ``(row, column)`` steps, or ``(slice, row, column)`` steps for volumes.
     levels
         The number of grey levels, at most 4096.
     value_range
         ``None`` if the values are levels already. ``(low, high)`` is cut into equal bins, and
-        values outside go to the end levels. ``"image"`` takes each image's own extremes.
+        values outside go to the end levels. ``"image"`` takes each image's own extremes, and
+        ``"robust"`` the same without a few far pixels.
     mask
         True at the pixels to use: one mask for all images, or one for each.
     symmetric
@@ -41,8 +42,14 @@ def cooccurrence(
 
     Returns
     -------
-    ``(n, len(offsets), levels, levels)``, without the first axis for one image. Counts are
-    ``uint32``, or ``uint64`` if an image is large enough to overflow that.
+    (n, k, levels, levels) array
+        Without the first axis for one image. Cell ``[i, j]`` counts the pixels of level i whose
+        partner has level j. Counts are ``uint32``, or ``uint64`` if an image could overflow that.
+
+    Examples
+    --------
+    >>> texgeo.cooccurrence([[0, 0, 1], [0, 1, 1]], [(0, 1)], levels=2)[0].tolist()
+    [[1, 2], [0, 1]]
     """
     pairing = as_pairing(offsets, levels, value_range)
     batch = as_batch(images, mask=mask, volumes=pairing.volumes)
@@ -51,11 +58,31 @@ def cooccurrence(
 
 
 def haralick(matrices: ArrayLike, features: Features = FEATURES) -> Array:
-    """Return a record of features for each matrix in ``(..., levels, levels)``.
+    """Return Haralick's features of co-occurrence matrices.
 
-    Counts and frequencies give the same features. Entropies are in bits, and a matrix without
-    pairs gives NaN. By default the fields are the 13 of Haralick, Shanmugam and Dinstein,
-    "Textural Features for Image Classification", then the other properties of scikit-image.
+    Levels count from 0, and entropies are in bits.
+
+    Parameters
+    ----------
+    matrices : (..., levels, levels) array
+        Counts or frequencies, which give the same features.
+    features
+        The fields to compute. By default Haralick's first 13, then the other properties of
+        scikit-image: ``dissimilarity``, ``energy``, ``mean`` and ``std``.
+
+    Returns
+    -------
+    (...) records
+        A matrix without pairs gives NaN.
+
+    References
+    ----------
+    Haralick, Shanmugam and Dinstein, "Textural Features for Image Classification".
+
+    Examples
+    --------
+    >>> texgeo.haralick([[1, 1], [1, 1]], ["contrast", "entropy"]).tolist()
+    (0.5, 2.0)
     """
     codes, record = select_features(features)
     cells = as_numbers(np.ma.filled(matrices, 0), "matrices")

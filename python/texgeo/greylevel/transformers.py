@@ -94,6 +94,12 @@ class Cooccurrence(_PairTransformer):
     value_range_
         The learned range. It starts at 0 unless the values are negative or all lie in its upper
         half. The matrices carry their range to `NormalizeGain` and `TangentKernelSVC`.
+
+    Examples
+    --------
+    >>> images = np.random.default_rng(0).random((5, 20, 20))
+    >>> texgeo.Cooccurrence(levels=8).fit_transform(images).shape
+    (5, 4, 8, 8)
     """
 
     def __init__(
@@ -131,6 +137,8 @@ class Cooccurrence(_PairTransformer):
 class HaralickFeatures(_PairTransformer):
     """Turns images into the features of their symmetric co-occurrence matrices.
 
+    `transform` gives ``(n, features)``, without keeping the matrices.
+
     Parameters
     ----------
     levels, offsets, value_range
@@ -140,6 +148,12 @@ class HaralickFeatures(_PairTransformer):
     average
         Average each feature over the offsets that have pairs. Otherwise each offset has columns of
         its own.
+
+    Examples
+    --------
+    >>> stripes = np.tile([0, 1], (4, 3))
+    >>> texgeo.HaralickFeatures(2, [(0, 1)], features="contrast").fit_transform([stripes])
+    array([[1.]])
     """
 
     def __init__(
