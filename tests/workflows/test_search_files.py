@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 from scipy.spatial.distance import cdist
-from sklearn.metrics import adjusted_rand_score
+from sklearn.metrics import adjusted_rand_score, silhouette_score
 
 import texgeo
 from texgeo.estimators.search import clusters
@@ -44,6 +44,14 @@ def test_clusters_of_a_sample_extend_to_all_and_are_numbered_by_size(rng, monkey
 def test_copies_share_a_cluster(rng, rows, count, expected):
     vectors = rng.random((2, 300)).astype(np.float16)[rows]
     assert clusters.cluster(vectors, count, 0)[0].tolist() == expected
+
+
+def test_silhouettes_are_those_of_scikit_learn(rng):
+    points = rng.random((40, 3))
+    finest = np.append(np.arange(39) % 8, 8)
+    cuts = [finest // 6, finest // 3, finest]
+    expected = [silhouette_score(points, parts) for parts in cuts]
+    assert_allclose(clusters.mean_silhouettes(cdist(points, points), cuts), expected)
 
 
 def test_queries_find_their_texture_and_themselves(example, tmp_path):

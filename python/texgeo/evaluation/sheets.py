@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.figure import Figure
-from PIL import Image
+from PIL import Image, ImageOps
 
 from texgeo.evaluation.plots import as_plain
 
@@ -39,7 +39,10 @@ def draw_sheet(rows: Sequence[tuple[str, Sequence[Frame]]], footer: str = "") ->
         write(_GAP, top - 18, as_plain([title], width // 9)[0], size=9, weight="bold")
         for column, (picture, name, remark) in enumerate(frames):
             left = _GAP + column * (SIDE + _GAP)
-            canvas.paste(picture, (left, top))
+            canvas.paste(
+                ImageOps.scale(picture, SIDE // max(picture.size), Image.Resampling.NEAREST),
+                (left, top),
+            )
             caption = f"{as_plain([name], _CAPTION_LETTERS, keep_end=True)[0]}\n{remark}"
             write(left, top + SIDE + 4, caption, size=7.5)
     write(_GAP, height - 20, footer, size=9)

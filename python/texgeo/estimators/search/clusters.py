@@ -1,11 +1,13 @@
 """Groups vectors: Ward's tree on a sample starts k-means on all of them."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
 from sklearn.cluster import KMeans
 from sklearn.decomposition import PCA
-from sklearn.metrics import euclidean_distances, silhouette_score
+from sklearn.metrics import euclidean_distances
 from threadpoolctl import threadpool_limits
 
 from texgeo.images.batches import Array
@@ -14,8 +16,7 @@ MAX_CLUSTERS = 1000
 _SAMPLE = 2000
 _DIMENSIONS = 64
 _BLOCK = 4096
-# The numbers of clusters that are tried when none is given.
-_COUNTS = (2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 16, 20, 25, 30, 35, 40, 50)
+_MOST_BY_DEFAULT = 50
 
 
 def cluster(vectors: Array, count: int | None, seed: int) -> tuple[Array, Array]:
@@ -33,7 +34,8 @@ def cluster(vectors: Array, count: int | None, seed: int) -> tuple[Array, Array]
     with threadpool_limits(1):
         points = _principal_components(vectors, chosen, seed)
         sample = points[chosen]
-        parts = _cut_wards_tree(sample, {min(k, distinct) for k in ([count] if count else _COUNTS)})
+        counts = range(2, min(_MOST_BY_DEFAULT, distinct) + 1)
+        parts = _cut_wards_tree(sample, [min(count, distinct)] if count else counts)
         centres = np.array([sample[parts == part].mean(axis=0) for part in np.unique(parts)])
         means = KMeans(len(centres), init=centres, n_init=1, max_iter=30).fit(points)
     by_size = np.argsort(-np.bincount(means.labels_), kind="stable")
@@ -49,14 +51,29 @@ def _principal_components(vectors: Array, chosen: Array, seed: int) -> Array:
     return np.concatenate([axes.transform(block.astype(np.float32)) for block in blocks])
 
 
-def _cut_wards_tree(sample: Array, counts: set[int]) -> Array:
-    """Return the cut, into one of these numbers of parts, with the greatest mean silhouette."""
+def _cut_wards_tree(sample: Array, counts: Sequence[int]) -> Array:
+    """Return the cut, into one of these rising numbers of parts, with the greatest silhouette."""
     distances = euclidean_distances(sample.astype(np.float64))
     tree = hierarchy.ward(squareform(distances, checks=False))
-    cuts = [hierarchy.fcluster(tree, count, "maxclust") for count in sorted(counts)]
+    cuts = [hierarchy.fcluster(tree, count, "maxclust") - 1 for count in counts]
+    return cuts[mean_silhouettes(distances, cuts).argmax()] if len(cuts) > 1 else cuts[0]
 
-    def silhouette(parts: Array) -> float:
-        defined = 1 < parts.max() < len(sample)
-        return silhouette_score(distances, parts, metric="precomputed") if defined else -1
 
-    return max(cuts, key=silhouette) if len(cuts) > 1 else cuts[0]
+def mean_silhouettes(distances: Array, cuts: list[Array]) -> Array:
+    """Score nested cuts, the finest last, in one pass over the distances and not in one each.
+
+    A point's silhouette is (b − a) / max(a, b), where a is its mean distance to the rest of its
+    part, and b that to the nearest other part. It is 0 for a point that is alone.
+    """
+    finest = np.eye(cuts[-1].max() + 1)[cuts[-1]]
+    to_finest, scores = distances @ finest, []
+    for parts in cuts:
+        sizes, own = np.bincount(parts), (np.arange(len(parts)), parts)
+        sums = to_finest @ np.eye(len(sizes))[parts[finest.argmax(axis=0)]]
+        within = sums[own] / np.maximum(sizes[parts] - 1, 1)
+        sums[own] = np.inf
+        between = (sums / sizes).min(axis=1)
+        with np.errstate(invalid="ignore"):
+            silhouettes = np.nan_to_num((between - within) / np.maximum(within, between))
+        scores.append(np.mean(silhouettes * (sizes[parts] > 1)))
+    return np.array(scores)
