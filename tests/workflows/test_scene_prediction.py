@@ -141,3 +141,15 @@ def test_a_failure_leaves_no_raster(model, mosaic):
     with pytest.raises(ValueError, match="blank"):
         texgeo.predict_raster(model, "scene.png", "classes.tif", preview="heat.png")
     assert [path.name for path in Path().iterdir()] == ["scene.png"]
+
+
+def test_a_model_of_format_1_reads_stored_values(mosaic, example):
+    model = texgeo.train(example / "photos", "tangent-kernel")
+    grid = rasterio.Affine(10, 0, 500_000, 0, -10, 4_000_000)
+    with rasterio.open("scene.tif", "w", "GTiff", 99, 99, 1, "EPSG:32633", grid, "uint8") as file:
+        file.write(mosaic[:99, :99], 1)
+        file.scales = [1e-3]
+    with pytest.raises(ValueError, match="its values run from"):
+        list(texgeo.predict_files(model, "scene.tif"))
+    model[0].by_count_ = True
+    assert next(texgeo.predict_files(model, "scene.tif"))["label"] == "grass"

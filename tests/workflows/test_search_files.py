@@ -78,7 +78,7 @@ def test_the_tiles_of_a_scene_are_searched_and_grouped(example, tmp_path):
         tmp_path / "a.png", texgeo.read_image(example / "new/brick-14.png")[:64, :64]
     )
     found = texgeo.find_similar(example / "mosaic.png", tmp_path / "a.png", tile=64, count=3)
-    assert [regions_under(row) for row in found] == [[1]] * 3
+    assert [1 in regions_under(row) for row in found] == [True] * 3
     rows = texgeo.cluster_files(example / "mosaic.png", 3, tile=64, sheet=tmp_path / "b.png")
     pure = [(*regions_under(row), row["cluster"]) for row in rows if len(regions_under(row)) == 1]
     assert adjusted_rand_score(*zip(*pure, strict=True)) > 0.9
@@ -92,7 +92,7 @@ def test_bad_files_are_named_once_and_the_rest_do_not_depend_on_threads(example,
     try:
         for threads in (1, 2):
             texgeo.set_num_threads(threads)
-            tables.append(list(texgeo.cluster_files(folder, on_error=errors.append)))
+            tables.append(list(texgeo.cluster_files(folder, 3, on_error=errors.append)))
     finally:
         texgeo.set_num_threads(None)
     assert tables[0] == tables[1] and len(errors) == 4

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from sklearn.base import is_classifier
 from sklearn.utils.validation import check_is_fitted
 
+from texgeo.estimators.classifier.classifier import TextureClassifier
 from texgeo.evaluation.stages import steps_of, transform_through
 from texgeo.images.batches import Array
 from texgeo.images.transformer import ImageTransformer
@@ -110,7 +111,7 @@ def prepare(
         raise ValueError("overlap and blank are for tiles; give a tile's side too (--tile)")
     tiling = None if tile is None else Tiling(tile, overlap, cover_edges=True, blank=blank or 0)
     # A model of format 1 learned from stored values, without a file's scale and offset.
-    scaled = not (isinstance(first, ImageTransformer) and first.by_count_)
+    scaled = not (isinstance(first, ImageTransformer | TextureClassifier) and first.by_count_)
     return partial(open_raster, band=band, nodata=nodata, scaled=scaled), tiling
 
 
