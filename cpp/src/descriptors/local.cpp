@@ -167,7 +167,11 @@ void local_descriptors(const Image& image, std::span<const ValueScale> scales,
           " values");
   require(wanted.empty() || std::ssize(wanted) == rows * cols, "give one mark a cell");
 
+  parallel_for(rows, static_cast<double>(cols * size) / 4,
+               [&](Index row) { std::fill_n(&cells[row * cols * size], cols * size, NAN); });
+
   ScaledImage scaled(image, scales, {0, 0, image.rows, image.cols}, BandRuns::first);
+  if (scaled.is_blank) return;
   grow_into_gaps(scaled.grey);
   for (const auto& band : scaled.bands) {
     if (!band.has_gaps) break;
@@ -175,8 +179,6 @@ void local_descriptors(const Image& image, std::span<const ValueScale> scales,
         band.values.data(), band.values.data() + pixel_count(image),
         [](float value) { return std::isnan(value); }, 0.F);
   }
-  parallel_for(rows, static_cast<double>(cols * size) / 4,
-               [&](Index row) { std::fill_n(&cells[row * cols * size], cols * size, NAN); });
 
   const Patch area = bounds_of(wanted, rows, cols);
   const Index across = ceil_div(area.cols, block_cols);

@@ -190,4 +190,6 @@ def _label_tile(labeller: Labeller, with_pixels: bool, image: Batch) -> tuple[Ar
     if not with_pixels:
         return results
     pixels = np.asarray(image.stacks[0][0])[..., : image.band_count]
-    return *results, pixels if image.is_rgb else pixels.mean(axis=2, keepdims=True, dtype="f4")
+    if image.roles == "spectral":
+        pixels = pixels.mean(axis=2, keepdims=True, dtype=np.float32)
+    return *results, pixels

@@ -9,9 +9,7 @@ from texgeo import _core
 from texgeo.descriptors.cells import CELL, CellCache, cell_shape
 from texgeo.estimators.segmenter.strokes import FOLDS, StrokedTile, Strokes
 from texgeo.images.batches import Array
-from texgeo.learning.kernel_ridge import (
-    evenly_by_class,
-)
+from texgeo.learning.kernel_ridge import evenly_by_class
 
 _MOST_CELLS, _MOST_PIXELS = 20_000, 16_000
 _GRID = 13

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -86,6 +87,8 @@ def find_strokes(
     images: Sequence[Training], unlabelled: int | str | None
 ) -> tuple[list[StrokedTile], Strokes, Array, PixelScale]:
     """Return the tiles with strokes, their pixels, the sorted labels, and the scale of values."""
+    if not (unlabelled in ("auto", None) or isinstance(unlabelled, Integral)):
+        raise ValueError(f'unlabelled is {unlabelled!r}; give a whole number, None or "auto"')
     drawn: set[int] = set()
     most = max(_MOST_FOUND // sum(len(cell_tiles(each.source.shape)) for each in images), 1000)
     found = [part for each in images for part in _find(each, unlabelled, most, drawn)]
