@@ -57,7 +57,7 @@ def test_long_runs_and_deep_zones(rng, shape):
 
 @pytest.mark.parametrize("slices", ["volume", "average"])
 def test_threads_share_a_large_region_without_changing_it(rng, slices):
-    image = gaussian_filter(rng.random((12, 90, 130)), 1)
+    image = gaussian_filter(rng.random((12, 60, 200)), 1)
     region = gaussian_filter(rng.random(image.shape), 3) > 0.49
     records = []
     try:

@@ -5,6 +5,7 @@
 #include <bit>
 #include <cstdlib>
 
+#include "greylevel/edge_distances.hpp"
 #include "runtime/parallel.hpp"
 
 namespace texgeo {
@@ -30,15 +31,11 @@ bool adjacent(const Offset& a, const Offset& b) {
              {std::abs(a.slice - b.slice), std::abs(a.row - b.row), std::abs(a.col - b.col)}) <= 1;
 }
 
-// More than the distance from the edge of any region within the limits.
-constexpr Index far = 30000;
-
-void approach(std::int16_t* __restrict line, const std::int16_t* __restrict beside,
-              const std::int16_t* __restrict behind, Index count) {
-  for (Index i = 0; i < count; ++i) {
-    line[i] = std::min(line[i], static_cast<std::int16_t>(std::min(beside[i], behind[i]) + 1));
-  }
-}
+// What Zones::fold lists for a part, with the roots first.
+struct Heads {
+  Buffer<std::uint32_t> list;
+  Index count = 0, roots = 0;
+};
 
 }  // namespace
 
@@ -117,27 +114,6 @@ void Zones::grow_forest(const Section& section, Index parts) const {
   });
 }
 
-// A shortest path can run along its row first, then forward in memory, and then backward.
-void Zones::measure_distances(const Section& section) const {
-  const Frame& frame = canvas_->frame();
-  // A region one slice thick lies on the edge of a volume everywhere.
-  const Index most = volume_ && frame.sides.slices == 1 ? 1 : far;
-  const Index deep = volume_ && frame.sides.slices > 1 ? frame.plane : frame.stride;
-  for (const auto& [first, count] : section.spans) {
-    std::int16_t* line = &distances_[first];
-    const auto ramp = static_cast<std::int16_t>(std::min((count + 1) / 2, most));
-    std::fill(line + ramp, line + std::max<Index>(count - ramp, ramp), ramp);
-    for (std::int16_t i = 0; i < ramp; ++i) line[i] = static_cast<std::int16_t>(i + 1);
-    std::int16_t* tail = line + count - ramp;
-    for (std::int16_t i = 0; i < ramp; ++i) tail[i] = static_cast<std::int16_t>(ramp - i);
-    approach(line, line - frame.stride, line - deep, count);
-  }
-  for (auto span = section.spans.rbegin(); span != section.spans.rend(); ++span) {
-    std::int16_t* line = &distances_[span->first];
-    approach(line, line + frame.stride, line + deep, span->count);
-  }
-}
-
 // Hands each pixel's size and distance to its parent, children first. Lists the heads: the pixels
 // that are roots, or whose parent lies before the spans.
 template <bool Distances>
@@ -149,11 +125,13 @@ Index Zones::fold(std::span<const PairRun> spans, std::uint32_t* heads) const {
   for (auto span = spans.rbegin(); span != spans.rend(); ++span) {
     const Index start = spans.front().first;
     for (Index first = span->first, pixel = first + span->count - 1; pixel >= first; --pixel) {
-      const Index parent = parents[pixel] < start ? pixel : parents[pixel];
-      const std::uint32_t is_child = parent != pixel ? 1 : 0;
+      // A head hands nothing to itself. No branch could predict which pixels are heads.
+      const Index given = parents[pixel];
+      const Index child_bits = ((given - pixel) & ~(given - start)) >> 63;
+      const Index parent = pixel + ((given - pixel) & child_bits);
       heads[count] = static_cast<std::uint32_t>(pixel);
-      count += 1 - is_child;
-      sizes[parent] += sizes[pixel] * is_child;
+      count += 1 + child_bits;
+      sizes[parent] += sizes[pixel] & static_cast<std::uint32_t>(child_bits);
       if constexpr (Distances) distances[parent] = std::min(distances[parent], distances[pixel]);
     }
   }
@@ -164,35 +142,48 @@ void Zones::count(const Section& section, Index parts, SizeMatrix* by_size,
                   SizeMatrix* by_distance) const {
   const bool measured = by_distance != nullptr;
   grow_forest(section, parts);
-  if (measured) measure_distances(section);
-  std::vector<std::pair<Buffer<std::uint32_t>, Index>> heads(parts);
+  if (measured)
+    measure_edge_distances(canvas_->frame(), section.spans, volume_, parts, distances_.data());
+  std::vector<Heads> heads(parts);
   const double cost = static_cast<double>(section.levels.size()) / static_cast<double>(parts);
   parallel_for(parts, cost, [&](Index part) {
     const auto spans = part_of(section.spans, part, parts);
     Index pixels = 1;
     for (const PairRun& span : spans) pixels += span.count;
-    auto& [list, count] = heads[part];
+    auto& [list, count, roots] = heads[part];
     list = Buffer<std::uint32_t>(pixels);
     count = measured ? fold<true>(spans, list.data()) : fold<false>(spans, list.data());
+    const auto is_root = [&](std::uint32_t head) { return parents_[head] == head; };
+    roots =
+        part == 0 ? count : std::partition(list.data(), list.data() + count, is_root) - list.data();
   });
-  const auto for_each_head = [&](Index first_part, const auto& visit) {
-    for (const auto& [list, count] : std::span(heads).subspan(first_part)) {
-      std::for_each(list.data(), list.data() + count, visit);
+  for (const auto& [list, count, roots] : heads) {
+    for (const std::uint32_t head : std::span(list.data() + roots, count - roots)) {
+      const std::uint32_t top = root(head);
+      sizes_[top] += sizes_[head];
+      if (measured) distances_[top] = std::min(distances_[top], distances_[head]);
     }
+  }
+  // The other parts count into copies of the matrices, which are still empty.
+  const auto copies = [&](const SizeMatrix* matrix) {
+    return matrix == nullptr ? std::vector<SizeMatrix>() : std::vector(parts - 1, *matrix);
   };
-  for_each_head(1, [&](std::uint32_t head) {
-    if (parents_[head] == head) return;
-    const std::uint32_t top = root(head);
-    sizes_[top] += sizes_[head];
-    if (measured) distances_[top] = std::min(distances_[top], distances_[head]);
+  std::vector<SizeMatrix> more_sizes = copies(by_size), more_distances = copies(by_distance);
+  parallel_for(parts, cost, [&, levels = canvas_->levels()](Index part) {
+    SizeMatrix* sizes = part == 0 || by_size == nullptr ? by_size : &more_sizes[part - 1];
+    SizeMatrix* distances = part == 0 || !measured ? by_distance : &more_distances[part - 1];
+    for (const std::uint32_t head : std::span(heads[part].list.data(), heads[part].roots)) {
+      if (levels[head] == outside) continue;
+      if (sizes != nullptr) sizes->add(levels[head], sizes_[head]);
+      if (measured) distances->add(levels[head], distances_[head]);
+    }
+    if (!measured) return;
+    for (const auto& [first, count] : part_of(section.spans, part, parts)) {
+      std::fill_n(&distances_[first], count, 0);
+    }
   });
-  for_each_head(0, [&, levels = canvas_->levels()](std::uint32_t head) {
-    if (parents_[head] != head || levels[head] == outside) return;
-    if (by_size != nullptr) by_size->add(levels[head], sizes_[head]);
-    if (measured) by_distance->add(levels[head], distances_[head]);
-  });
-  if (!measured) return;
-  for (const auto& [first, count] : section.spans) std::fill_n(&distances_[first], count, 0);
+  for (const SizeMatrix& other : more_sizes) by_size->add(other);
+  for (const SizeMatrix& other : more_distances) by_distance->add(other);
 }
 
 }  // namespace texgeo

@@ -12,9 +12,9 @@ class Zones {
   /// Prepares for the region that is now on the canvas.
   void prepare(const Canvas& canvas, bool volume, bool with_distances);
 
-  /// Adds each zone of the section to the matrices that are not null: by its size, and by its least
-  /// city-block distance to a pixel outside the spans. Several sections may be counted at once.
-  /// `parts` is the number of threads to use, and does not change the result.
+  /// Adds each zone of the section to the empty matrices that are not null: by its size, and by its
+  /// least city-block distance to a pixel outside the spans. Several sections may be counted at
+  /// once. `parts` is the number of threads to use, and does not change the result.
   void count(const Section& section, Index parts, SizeMatrix* by_size,
              SizeMatrix* by_distance) const;
 
@@ -22,7 +22,6 @@ class Zones {
   [[nodiscard]] std::uint32_t root(std::uint32_t pixel) const;
   void unite(std::uint32_t a, std::uint32_t b) const;
   void grow_forest(const Section& section, Index parts) const;
-  void measure_distances(const Section& section) const;
   template <bool Distances>
   Index fold(std::span<const PairRun> spans, std::uint32_t* heads) const;
 
