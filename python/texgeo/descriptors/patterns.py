@@ -16,14 +16,25 @@ class LocalBinaryPatterns(ImageTransformer):
 
     A ring of P points has P + 2 columns, in the order of the codes of scikit-image's
     ``method="uniform"``. A pixel counts if its ring lies inside the image and reads no pixel that
-    is left out.
+    is left out. These are the patterns of Ojala, Pietikäinen and Mäenpää.
+
+    `transform` takes ``(n, h, w)`` images, ``(n, h, w, bands)`` or a list of any sizes, and returns
+    ``(n, columns)``. It needs no `fit`.
 
     Parameters
     ----------
-    radii
+    radii : sequence of float
         Of the rings, in pixels.
-    points
+    points : int or sequence of int, optional
         The number on each ring; by default 8 for each pixel of radius.
+
+    Examples
+    --------
+    On a ramp, five neighbours in a row are at least as bright as the centre.
+
+    >>> ramp = np.tile(np.arange(16), (16, 1))
+    >>> texgeo.LocalBinaryPatterns(radii=[1]).transform([ramp]).tolist()
+    [[0.0, 0.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 0.0]]
     """
 
     def __init__(
