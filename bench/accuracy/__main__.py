@@ -3,17 +3,19 @@ from pathlib import Path
 
 from bench.accuracy import tables
 from bench.accuracy.sets import Sets
+from bench.peers import DINO
 
-TABLES = ("peers", "ablation", "calibration", "novelty", "rotation")
+TABLES = ("classes", "calibration", "vistex", "retrieval", "parts", "novelty", "rotation")
 
 parser = argparse.ArgumentParser(description="Measures accuracy on public texture sets.")
-parser.add_argument("data", type=Path, help="holds vistex40, kth-tips, sipi-rotated, sipi-mosaic")
+parser.add_argument("data", type=Path, help="holds classes, vistex40, kth-tips and sipi-rotated")
 parser.add_argument("--table", action="append", choices=TABLES, help="default: all")
-parser.add_argument("--runs", type=int, default=20, help="random splits")
+parser.add_argument("--runs", type=int, default=20, help="splits; a quarter with over 5 a class")
 parser.add_argument("--network", action="store_true", help="add networks (extra: network)")
+parser.add_argument("--cache", type=Path, help="a folder that keeps the networks' features")
 options = parser.parse_args()
 
-sets = Sets(options.data, options.runs, options.network)
+sets = Sets(options.data, options.runs, (DINO,) if options.network else (), options.cache)
 for name in options.table or TABLES:
     table = getattr(tables, name)
     print(f"\n{table.__doc__}\n")

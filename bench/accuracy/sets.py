@@ -1,4 +1,4 @@
-"""The public texture sets, and their random splits."""
+"""The public texture sets, their random splits, and the vectors that describe them."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -6,8 +6,23 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
+from bench.peers import network_features
 
 import texgeo
+
+FOLDERS = {
+    "EuroSAT": "classes/eurosat",
+    "leather": "classes/leather",
+    "UC Merced": "classes/uc-merced",
+    "KTH-TIPS": "kth-tips",
+    "leaves": "classes/leaves",
+    "colorectal": "classes/colorectal",
+    "VisTex grey": "vistex40",
+    "VisTex colour": "vistex40",
+    "VisTex tiles": "vistex40",
+}
+REAL_WORK = list(FOLDERS)[:6]
+_KTH_TIPS_IMAGES = 48
 
 
 def grey(image: np.ndarray) -> np.ndarray:
@@ -15,37 +30,61 @@ def grey(image: np.ndarray) -> np.ndarray:
 
 
 def tiles(image: np.ndarray, side: int) -> list[np.ndarray]:
-    corners = [range(0, size - side + 1, side) for size in image.shape[:2]]
-    return [image[row : row + side, col : col + side] for row in corners[0] for col in corners[1]]
+    return list(texgeo.cut_tiles(image, side).values())
 
 
 @dataclass(frozen=True)
 class Sets:
     folder: Path
     runs: int
-    network: bool
+    networks: tuple[str, ...]
+    cache_folder: Path | None
 
     def splits(self, name: str, size: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Yield ``size`` training images of each class, and the rest."""
-        labels, random = load(self.folder, name)[1], np.random.default_rng(size)
+        labels, random = self.labels(name), np.random.default_rng(size)
         members = [np.flatnonzero(labels == label) for label in np.unique(labels)]
-        for _ in range(self.runs):
+        for _ in range(self.runs if size <= 5 else -(-self.runs // 4)):
             training = np.concatenate([random.permutation(each)[:size] for each in members])
             yield training, np.setdiff1d(np.arange(len(labels)), training)
 
+    def images(self, name: str) -> list[np.ndarray]:
+        return _load(self.folder, name)[0]
+
+    def labels(self, name: str) -> np.ndarray:
+        return _load(self.folder, name)[1]
+
+    def records(self, name: str) -> np.ndarray:
+        return _records(self.folder, name)
+
+    def features(self, name: str, network: str) -> np.ndarray:
+        if self.cache_folder is None:
+            return network_features(network, self.images(name))
+        path = self.cache_folder / f"{name} {Path(network).name}.npy"
+        if not path.exists():
+            np.save(path, network_features(network, self.images(name)))
+        return np.load(path)
+
 
 @cache
-def load(folder: Path, name: str) -> tuple[list[np.ndarray], np.ndarray]:
-    """Return the images and labels of VisTex grey, VisTex colour or KTH-TIPS."""
-    dataset = texgeo.read_dataset(folder / ("kth-tips" if name == "KTH-TIPS" else "vistex40"))
-    images = [texgeo.read_image(path) for path in dataset.paths]
-    if name != "VisTex colour":
+def _load(folder: Path, name: str) -> tuple[list[np.ndarray], np.ndarray]:
+    dataset = texgeo.read_dataset(folder / FOLDERS[name])
+    labels = np.array(dataset.labels)
+    kept = np.arange(len(labels))
+    if name == "KTH-TIPS":
+        draws = [
+            np.random.default_rng(k).permutation(kept[labels == label])[:_KTH_TIPS_IMAGES]
+            for k, label in enumerate(np.unique(labels))
+        ]
+        kept = np.sort(np.concatenate(draws))
+    images = [texgeo.read_image(dataset.paths[i]) for i in kept]
+    if name == "VisTex grey":
         images = list(map(grey, images))
-    if name != "KTH-TIPS":
+    if name in ("VisTex grey", "VisTex colour"):
         images = [tile for image in images for tile in tiles(image, 64)]
-    return images, np.repeat(dataset.labels, len(images) // len(dataset.labels))
+    return images, np.repeat(labels[kept], len(images) // len(kept))
 
 
 @cache
-def records(folder: Path, name: str, invariances: tuple[str, ...] = ("scale",)) -> np.ndarray:
-    return texgeo.TextureClassifier(invariances).describe(load(folder, name)[0], training=True)
+def _records(folder: Path, name: str) -> np.ndarray:
+    return texgeo.TextureClassifier().describe(_load(folder, name)[0], training=True)

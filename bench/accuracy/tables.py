@@ -1,125 +1,145 @@
 """Each function yields the header and the rows of one table."""
 
-import time
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Callable, Iterator
+from functools import cache, partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
-from bench.accuracy.sets import Sets, grey, load, records, tiles
-from bench.peers import ShrunkDiscriminant, dino_features, resnet_features
+from bench.accuracy.heads import predict_unweighted, predict_weighted
+from bench.accuracy.sets import REAL_WORK, Sets, grey, tiles
+from scipy.spatial.distance import cdist
 from sklearn.metrics import cohen_kappa_score, roc_auc_score
-from threadpoolctl import threadpool_limits
 
 import texgeo
 from texgeo import TextureClassifier
+from texgeo.descriptors.augmentation import plan_copies
+from texgeo.descriptors.recipes import DEFAULT_RECIPE, Columns, columns_of, describe
+from texgeo.images.batches import as_batch
 
 Table = Iterator[list[Any]]
-TASKS = [
-    ("VisTex grey", 5),
-    ("VisTex grey", 32),
-    ("VisTex colour", 5),
-    ("KTH-TIPS", 5),
-    ("KTH-TIPS", 40),
-]
-OFFSETS = [(d * row, d * col) for d in (1, 2, 4) for row, col in ((0, 1), (1, 1), (1, 0), (1, -1))]
-SHRINKAGES = [(0.002, 1e-9), (0.03, 1e-9), (0.2, 1e-3), (0.2, 3)]
-FEW = [task for task in TASKS if task[1] == 5]
+Predict = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
+SIZES = (5, 15)
 
 
-def _header(first: str, tasks: list[tuple[str, int]]) -> list[str]:
-    return [first, *(f"{name}, {size}" for name, size in tasks)]
+def _classes(sets: Sets, name: str) -> np.ndarray:
+    return np.unique(sets.labels(name), return_inverse=True)[1]
 
 
-def _kappa(sets: Sets, model: Any, rows: np.ndarray, name: str, size: int) -> float:
-    labels = load(sets.folder, name)[1]
+def _kappa(sets: Sets, name: str, size: int, predict: Predict) -> float:
+    """``predict`` takes the places and classes of the training images, and the test places."""
+    classes = _classes(sets, name)
     scores = [
-        cohen_kappa_score(labels[test], model.fit(rows[train], labels[train]).predict(rows[test]))
+        cohen_kappa_score(classes[test], predict(train, classes[train], test))
         for train, test in sets.splits(name, size)
     ]
     return 100 * float(np.mean(scores))
 
 
-def _time_an_image(function: Any, images: list[np.ndarray]) -> str:
-    texgeo.set_num_threads(1)
-    with threadpool_limits(1):
-        function(images[:16])
-        start = time.perf_counter()
-        function(images[:64])
-    texgeo.set_num_threads(None)
-    milliseconds = 1e3 * (time.perf_counter() - start) / len(images[:64])
-    return f"{milliseconds:.3g} ms"
+@cache
+def _ours(sets: Sets, name: str, size: int) -> list[tuple[np.ndarray, np.ndarray]]:
+    """Return the true classes and the probabilities of each split."""
+    records, classes = sets.records(name), _classes(sets, name)
+    models = (
+        (test, TextureClassifier().fit(records[train], classes[train]))
+        for train, test in sets.splits(name, size)
+    )
+    return [(classes[test], model.predict_proba(records[test])) for test, model in models]
 
 
-def peers(sets: Sets) -> Table:
-    """Kappa × 100 by training images a class, and the time for a 64×64 image on one thread."""
-    yield [*_header("method", TASKS), "time"]
-    patches, labels = load(sets.folder, "VisTex grey")
-    describers = {
-        "Haralick features": texgeo.HaralickFeatures(32, OFFSETS, "image", average=False).transform,
-        "binary patterns": lambda images: np.sqrt(texgeo.LocalBinaryPatterns().transform(images)),
-    }
-    if sets.network:
-        describers["ResNet-50"] = lambda images: np.sqrt(resnet_features(images, 224))
-        describers["DINOv2-small"] = dino_features
-    for method, describe in describers.items():
-        rows = {name: describe(load(sets.folder, name)[0]) for name in dict(TASKS)}
-        # A peer gets whichever shrinkage scores best on the test images.
-        kappas = [
-            max(_kappa(sets, ShrunkDiscriminant(*s), rows[name], name, size) for s in SHRINKAGES)
-            for name, size in TASKS
-        ]
-        yield [method, *kappas, _time_an_image(describe, patches)]
-    model = TextureClassifier()
-    kappas = [_kappa(sets, model, records(sets.folder, name), name, size) for name, size in TASKS]
-    model.fit(records(sets.folder, "VisTex grey")[::2], labels[::2])
-    yield ["TextureClassifier", *kappas, _time_an_image(model.predict, patches)]
+def _our_kappa(sets: Sets, name: str, size: int) -> float:
+    scores = [cohen_kappa_score(true, p.argmax(axis=1)) for true, p in _ours(sets, name, size)]
+    return 100 * float(np.mean(scores))
 
 
-def ablation(sets: Sets) -> Table:
-    """Kappa × 100 with one part taken out, or other invariances."""
-    yield _header("variant", FEW)
+def _network_kappa(sets: Sets, network: str, name: str, size: int) -> float:
+    """A network gets whichever form of our metric scores better on the test images."""
+    rows = sets.features(name, network)
+    columns = Columns(np.zeros(rows.shape[1], int), np.zeros(rows.shape[1], bool))
+    heads: list[Predict] = [
+        lambda train, y, test: predict_weighted(rows[train, None], y, rows[test], columns),
+        lambda train, y, test: predict_unweighted(rows[train], y, rows[test]),
+    ]
+    return max(_kappa(sets, name, size, head) for head in heads)
 
-    def row(
-        invariances: tuple[str, ...], field: str = "grey", part: slice = slice(0)
-    ) -> Iterator[float]:
-        for name, size in FEW:
-            rows = records(sets.folder, name, invariances).copy()
-            rows[field][..., part] = np.nan if field == "colour" else 0
-            yield _kappa(sets, TextureClassifier(invariances), rows, name, size)
 
-    default = partial(row, ("scale",))
-    yield ["the default", *default()]
-    yield ["no derivative covariance", *default("grey", slice(0, 349))]
-    yield ["no SIRV signature", *default("grey", slice(349, 625))]
-    yield ["no binary patterns", *default("grey", slice(625, None))]
-    yield ["no colour", *default("colour", slice(None))]
-    for invariances in ((), ("scale", "mirror"), ("rotation",)):
-        yield [f"`invariances={invariances}`".replace("'", '"'), *row(invariances)]
+def classes(sets: Sets) -> Table:
+    """Kappa × 100 with 5 / 15 training images a class."""
+    yield ["method", *REAL_WORK, "mean"]
+    methods = {"TextureClassifier": partial(_our_kappa, sets)}
+    methods |= {Path(net).name: partial(_network_kappa, sets, net) for net in sets.networks}
+    for method, kappa in methods.items():
+        kappas = np.array([[kappa(name, size) for size in SIZES] for name in REAL_WORK])
+        yield [method, *(f"{a:.1f} / {b:.1f}" for a, b in [*kappas, kappas.mean(axis=0)])]
+
+
+def vistex(sets: Sets) -> Table:
+    """Kappa × 100 on patches of 64×64, by training images a class."""
+    tasks = [("VisTex grey", 5), ("VisTex grey", 32), ("VisTex colour", 5)]
+    yield [f"{name}, {size}" for name, size in tasks]
+    yield [_our_kappa(sets, name, size) for name, size in tasks]
 
 
 def calibration(sets: Sets) -> Table:
-    """Per cent, with 10 training images a class. The calibration error is over 15 equal bins."""
+    """Per cent, with 15 training images a class, over all splits. The error is over 15 bins."""
     yield ["data", "right", "mean confidence", "expected calibration error"]
-    for name in dict(TASKS):
-        rows, labels, results = records(sets.folder, name), load(sets.folder, name)[1], []
-        for train, test in sets.splits(name, 10):
-            model = TextureClassifier().fit(rows[train], labels[train])
-            confidence = model.predict_proba(rows[test]).max(axis=1)
-            right = model.predict(rows[test]) == labels[test]
-            gaps = np.bincount(np.minimum(15 * confidence, 14).astype(int), right - confidence)
-            results.append([right.mean(), confidence.mean(), np.abs(gaps).sum() / len(test)])
-        yield [name, *100 * np.mean(results, axis=0)]
+    for name in REAL_WORK:
+        true, probabilities = map(np.concatenate, zip(*_ours(sets, name, 15), strict=True))
+        right, confidence = probabilities.argmax(axis=1) == true, probabilities.max(axis=1)
+        gaps = np.bincount(np.minimum(15 * confidence, 14).astype(int), right - confidence)
+        yield [
+            name,
+            *100 * np.array([right.mean(), confidence.mean(), abs(gaps).sum() / len(true)]),
+        ]
+
+
+def retrieval(sets: Sets) -> Table:
+    """Per cent of an image's class among its nearest, as many as the class has, itself included."""
+    names = ["VisTex tiles", *REAL_WORK]
+    yield ["vectors", *names]
+
+    def precision(name: str, vectors: np.ndarray) -> float:
+        classes = _classes(sets, name)
+        nearest = np.argsort(cdist(vectors, vectors, "cosine"))[:, : np.bincount(classes).min()]
+        return 100 * float(np.mean(classes[nearest] == classes[:, None]))
+
+    transform = texgeo.TextureDescriptor().fit_transform
+    yield ["TextureDescriptor", *(precision(name, transform(sets.images(name))) for name in names)]
+    for network in sets.networks:
+        rows = ((name, sets.features(name, network)) for name in names)
+        yield [Path(network).name, *(precision(name, x - x.mean(axis=0)) for name, x in rows)]
+
+
+def parts(sets: Sets) -> Table:
+    """Mean kappa × 100 on the six sets, with 5 images a class, as a part leaves or joins."""
+    yield ["recipe", "kappa"]
+    extras, copies = ("sirv", "derivatives"), plan_copies(["scale"])
+    recipe = DEFAULT_RECIPE._replace(parts=extras + DEFAULT_RECIPE.parts)
+    columns = columns_of(recipe)
+    variants = {"the default": extras}
+    variants |= {f"without `{part}`": (*extras, part) for part in DEFAULT_RECIPE.parts[:-1]}
+    variants |= {f"with `{part}`": tuple({*extras} - {part}) for part in extras}
+    kappas = np.empty((len(variants), len(REAL_WORK)))
+    for column, name in enumerate(REAL_WORK):
+        views = np.nan_to_num(describe(as_batch(sets.images(name)), recipe, copies))
+        for row, left_out in enumerate(variants.values()):
+            allowed = np.flatnonzero(~np.isin(np.array(recipe.parts)[columns.parts], left_out))
+
+            def predict(train, y, test, views=views, allowed=allowed):
+                return predict_weighted(views[train], y, views[test, 0], columns, copies, allowed)
+
+            kappas[row, column] = _kappa(sets, name, 5, predict)
+    yield from map(list, zip(variants, kappas.mean(axis=1), strict=True))
 
 
 def novelty(sets: Sets) -> Table:
     """Per cent, with 30% of the classes held out and 10 training images of each other class."""
     yield ["data", "area under the ROC curve", "unknown above 0.95", "known above 0.95"]
-    for name in dict(TASKS):
-        rows, labels, results = records(sets.folder, name), load(sets.folder, name)[1], []
-        classes, random = np.unique(labels), np.random.default_rng(0)
+    for name in ("VisTex grey", "VisTex colour", "KTH-TIPS", "leaves"):
+        rows, labels, results = sets.records(name), sets.labels(name), []
+        names, random = np.unique(labels), np.random.default_rng(0)
         for train, test in sets.splits(name, 10):
-            unknown = np.isin(labels, random.permutation(classes)[: len(classes) * 3 // 10])
+            unknown = np.isin(labels, random.permutation(names)[: len(names) * 3 // 10])
             known = train[~unknown[train]]
             scores = TextureClassifier().fit(rows[known], labels[known]).novelty(rows[test])
             flags = [np.mean(scores[side] > 0.95) for side in (unknown[test], ~unknown[test])]

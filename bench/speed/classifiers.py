@@ -8,7 +8,7 @@ from functools import partial
 from importlib.util import find_spec
 
 import numpy as np
-from bench.peers import resnet_features
+from bench.peers import DINO, RESNET, network_features
 from bench.speed.harness import Case, textures, with_threads
 from scipy.ndimage import gaussian_filter
 
@@ -30,15 +30,18 @@ def labelled(count: int, side: int, seed: int, channels: int = 0) -> tuple[np.nd
 
 
 def prediction(job: str, trained: int, count: int, side: int, channels: int = 0, **case) -> Case:
-    model = texgeo.TextureClassifier().fit(*labelled(trained, min(side, 64), 1, channels))
+    model = texgeo.TextureClassifier().fit(*labelled(trained, min(side, 224), 1, channels))
     images, labels = labelled(count, side, 2, channels)
     ours = partial(model.predict, images)
     if case.get("threads", 1) > 1:
         peer, name, few = with_threads(1, ours), "one thread", count
     else:
-        few = min(count, 16 if side <= 200 else 1)
-        peer = partial(resnet_features, images[:few], max(side, 112))
-        name = f"ResNet-50 at {max(side, 112)} pixels"
+        few, seen = min(count, 16 if side <= 224 else 1), max(side, 112)
+        network, name = (DINO, "DINOv2-small") if side == 224 else (RESNET, "ResNet-50")
+        peer, name = (
+            partial(network_features, network, images[:few], seen),
+            f"{name} at {seen} pixels",
+        )
     return Case(
         job,
         name,
@@ -59,6 +62,9 @@ def rows(tiny: bool) -> Iterator[Case]:
         8 if tiny else 512,
     )
     if not tiny and find_spec("transformers"):
+        yield prediction(
+            "TextureClassifier.predict, 224×224 colour", trained, 64, 224, 3, target=20
+        )
         yield prediction(job, trained, count, 64, target=30)
     yield prediction(f"{job}, two threads", trained, count, 64, threads=2, target=1.8)
 
@@ -69,6 +75,7 @@ def sweep(tiny: bool) -> Iterator[Case]:
     job = "TextureClassifier.predict"
     if find_spec("transformers"):
         yield prediction(f"{job}, one 64×64 image", 200, 1, 64)
+        yield prediction(f"{job}, one 224×224 colour image", 200, 1, 224, 3)
         yield prediction(f"{job}, 64×64 colour", 200, 256, 64, 3)
         yield prediction(f"{job}, 24×24", 200, 2048, 24)
         yield prediction(f"{job}, 199×199", 200, 64, 199)

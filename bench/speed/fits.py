@@ -13,7 +13,6 @@ from tests.oracles import wavelets as numpy_peer
 
 import texgeo
 
-
 PHOTOGRAPHS = sorted((Path(texgeo.__file__).parent / "workflows/photographs").glob("*.png"))
 # Ours, then the fastest peer, whose tolerance is the loosest that keeps within 1e-3, then SciPy's law.
 FITS = {

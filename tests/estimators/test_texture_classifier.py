@@ -169,6 +169,74 @@ def test_specks_are_no_fault_of_the_sensor():
     assert model.predict([*clean[4:], *specked[4:]]).tolist() == [0] * 4 + [1] * 4
 
 
+def with_pinholes(image, rng):
+    image.flat[rng.choice(image.size, 5)] = 5000
+
+
+def with_burn(image, rng):
+    row, col = rng.integers(5, 25, 2)
+    image[row : row + 30, col : col + 30] = 0
+
+
+def with_black_edge(image, rng):
+    image[:, : rng.integers(8, 16)] = 0
+
+
+@pytest.mark.parametrize("damage", [with_pinholes, with_burn, with_black_edge])
+def test_what_the_clean_up_removes_is_evidence(damage, rng):
+    images, labels = [texture((64, 64), seed) + 100 for seed in range(40)], np.arange(40) % 2
+    for image in images[1::2]:
+        damage(image, rng)
+    assert TextureClassifier().fit(images[:10], labels[:10]).score(images[10:], labels[10:]) == 1
+
+
+def spectral(seed, bands, odd_band=None):
+    blurs = [(0.4, 1.6) if band == odd_band else 1 for band in range(bands)]
+    return np.dstack([texture((48, 48), 100 * seed + b, blur) for b, blur in enumerate(blurs)])
+
+
+@pytest.mark.parametrize("bands", [2, 4, 13])
+def test_texture_in_one_band_tells_classes_apart(bands):
+    labels = np.arange(30) % 2
+    images = [spectral(seed, bands, bands - 1 - label) for seed, label in enumerate(labels)]
+    assert TextureClassifier().fit(images[:8], labels[:8]).score(images[8:], labels[8:]) == 1
+
+
+def test_other_bands_than_in_training_are_refused():
+    images = [spectral(seed, 10, seed % 2) for seed in range(4)]
+    model = TextureClassifier().fit(images, [0, 1, 0, 1])
+    with pytest.raises(ValueError, match="channel"):
+        model.predict(images[0])
+    with pytest.raises(texgeo.ImageError, match="image 1 has 9 spectral bands"):
+        model.predict([images[0], images[1][..., :9]])
+    with pytest.raises(texgeo.ImageError, match="image 2 has RGB colours"):
+        model.fit([*images[:2], images[2][..., :3]], [0, 1, 0])
+
+
+def test_tiles_of_one_photograph_do_not_make_a_model_sure():
+    """Each photograph has a blur of its own, and its neighbours in blur have the other class."""
+    blurs = [(down, across) for down in (0.4, 0.9, 2) for across in (0.4, 0.9, 2)]
+    photographs = np.arange(72) // 8
+    images = [texture((48, 48), seed, blurs[k]) for seed, k in enumerate(photographs)]
+    new = [texture((48, 48), 99 + seed, 1.1 * np.array(blur)) for seed, blur in enumerate(blurs)]
+    by_tile, by_photograph = (
+        TextureClassifier().fit(images, photographs % 2, groups=groups).predict_proba(new)
+        for groups in (None, photographs)
+    )
+    assert by_photograph.max() < 0.65
+    assert by_tile.max(axis=1).mean() > 0.9
+
+
+def test_one_pass_gives_all_three_answers_and_score_takes_the_mask(model, rng):
+    mask = np.arange(45) < np.full((50, 1), 25)
+    spoiled = np.where(mask, NEW, rng.integers(256, size=NEW.shape))
+    together = model.classify(spoiled, mask)
+    alone = (model.predict, model.predict_proba, model.novelty)
+    for answer, method in zip(together, alone, strict=True):
+        assert_array_equal(answer, method(spoiled, mask))
+    assert model.score(spoiled, NEW_LABELS, mask=mask) == 1 > model.score(spoiled, NEW_LABELS)
+
+
 def test_labels_from_any_container():
     numbers = np.arange(12) // 4
     for labels in (

@@ -110,7 +110,7 @@ def _describe_sample(images: Iterable[Batch]) -> Array:
     for chunk in chunks(wanted(), lambda item: item[1].stacks[0]):
         views = describe(joined([image for _, image in chunk]), DEFAULT_RECIPE, CROPS + ZOOMS)
         kept |= {index: own.copy() for (index, _), own in zip(chunk, views, strict=True)}
-        if len(kept) > _MOST_IMAGES:
+        while len(kept) > _MOST_IMAGES:
             spacing *= 2
             kept = {index: own for index, own in kept.items() if index % spacing == 0}
     if not kept:

@@ -12,7 +12,6 @@ from texgeo.learning.algebra import Cholesky, blocks
 
 # A column's weight is (its Fisher ratio + _LEAST_RATIO) ** _RATIO_POWER.
 _LEAST_RATIO, _RATIO_POWER = 0.2, 2.5
-_TOP_RATIO = 0.99  # the quantile at which ratios are capped
 _PART_FREEDOM = 3  # a part's mean ratio counts as much as this many more classes
 _SIZE_POWER = -0.3  # of a part's size, in the weight of its columns
 _FLOOR = 0.02  # of a typical variance, which is added to each
@@ -94,7 +93,6 @@ def fisher_weights(within: Array, between: Array, parts: Array, classes: int) ->
     ratios, sizes = between / within, np.bincount(parts)
     typical = (np.bincount(parts, ratios) / sizes)[parts]
     ratios = ((classes - 1) * ratios + _PART_FREEDOM * typical) / (classes - 1 + _PART_FREEDOM)
-    ratios = np.minimum(ratios, np.quantile(ratios, _TOP_RATIO))
     return (ratios + _LEAST_RATIO) ** _RATIO_POWER * sizes[parts] ** _SIZE_POWER
 
 

@@ -62,7 +62,7 @@ def fit_head(training: TrainingSet, allowed: Array) -> Head:
     is_small = len(_rows(training).rows) <= _SMALL_FIT
 
     def fit(subset: TrainingSet) -> tuple[Array, KernelRidge]:
-        return _fit(subset, allowed)
+        return fit_model(subset, allowed)
 
     (columns, model), *others = side_by_side(fit, iter(subsets)) if is_small else map(fit, subsets)
     held = _score(training, held_out, others)
@@ -84,11 +84,16 @@ def decide(head: Head, vectors: Array, log_priors: Array | float = 0) -> tuple[A
     return probabilities, calibration.novelty(scores, head["margins"])
 
 
-def _fit(training: TrainingSet, allowed: Array) -> tuple[Array, KernelRidge]:
+def fit_model(training: TrainingSet, allowed: Array) -> tuple[Array, KernelRidge]:
+    """Return the columns that were chosen, and the regression on them."""
     every = _rows(training)
     columns, target = _choose_columns(training, every, allowed)
     vectors = metric.Selection(training.vectors, columns)
-    whitening = metric.whitening(_within(vectors, every), _SHRINKAGE, target)
+    # Grey and colour columns are whitened apart. A chance correlation would otherwise let a change
+    # of tint disturb the grey texture.
+    is_colour = training.columns.is_colour[columns]
+    within = _within(vectors, every) * (is_colour[:, None] == is_colour)
+    whitening = metric.whitening(within, _SHRINKAGE, target)
 
     # Crops serve the metric alone: they show no new appearance of their class.
     copies = np.flatnonzero((every.views > 0) & ~every.cropped)
@@ -111,7 +116,8 @@ def _choose_columns(training: TrainingSet, every: _Rows, allowed: Array) -> tupl
     useful = np.flatnonzero(within + between > 1e-9)
     if not len(useful):
         return allowed[:1], np.ones(1)
-    within, between, parts = within[useful], between[useful], training.parts[allowed[useful]]
+    within, between = within[useful], between[useful]
+    parts = training.columns.parts[allowed[useful]]
     # Few images may agree by chance, so they cannot prove a column much steadier than that.
     within += metric.variance_floors(within, parts) + between / (1 + len(training.rows) - classes)
     weights = metric.fisher_weights(within, between, parts, classes)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from texgeo.descriptors.augmentation import Copy
-from texgeo.descriptors.recipes import Recipe, columns_of, read_images
+from texgeo.descriptors.recipes import Columns, Recipe, columns_of, read_images
 from texgeo.estimators.classifier.records import (
     are_records,
     describe_images,
@@ -31,8 +31,7 @@ class TrainingSet(NamedTuple):
 
     vectors: Array
     copies: list[Copy]
-    parts: Array
-    """For each column, the number of its part of the recipe."""
+    columns: Columns
     rows: Array
     """This and the rest have one value an image."""
     has_copies: Array
@@ -84,13 +83,13 @@ def gather(
         bands.append(records["spectral_bands"].copy())
 
     names, classes = encode_labels(labels, len(labels))
-    parts = columns_of(recipe).parts
-    vectors = np.frombuffer(values, np.float32).reshape(-1, len(parts))
+    columns = columns_of(recipe)
+    vectors = np.frombuffer(values, np.float32).reshape(-1, len(columns.parts))
     has_copies = np.concatenate(marks)
     sizes = 1 + len(copies) * has_copies
     rows = np.cumsum(sizes) - sizes
     training = TrainingSet(
-        vectors, copies, parts, rows, has_copies, classes, _group_numbers(groups, len(rows))
+        vectors, copies, columns, rows, has_copies, classes, _group_numbers(groups, len(rows))
     )
     coloured = has_colour(vectors, recipe)[rows]
     return Gathered(training, names, coloured, _common_bands(np.concatenate(bands), coloured))
