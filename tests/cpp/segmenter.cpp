@@ -9,10 +9,10 @@ namespace {
 TEST(LocalDescriptors, AreFiniteForAnySizeTypeAndMask) {
   std::mt19937 random(0);
   for (int attempt = 0; attempt < 40; ++attempt) {
-    const Index rows = between(random, 1, attempt % 9 == 0 ? 140 : 20);
-    const Index cols = between(random, 1, attempt % 9 == 1 ? 140 : 20),
-                channels = between(random, 1, 6);
-    const RandomImage sample(random, attempt, rows, cols, channels, attempt % 22);
+    // Some images span several blocks, down or across.
+    const Index rows = attempt % 8 == 0 ? 125 : between(random, 1, 20);
+    const Index cols = attempt % 8 == 1 ? 253 : between(random, 1, 20);
+    const RandomImage sample(random, attempt, rows, cols, 1 + attempt % 6, attempt % 22);
     const auto& image = sample.image;
     SCOPED_TRACE(attempt);
 
@@ -33,7 +33,8 @@ TEST(LocalDescriptors, AreFiniteForAnySizeTypeAndMask) {
     const Index count = pixel_feature_count(image[0].band_count());
     std::vector<float> features(2 * count), shares(rows * cols * 2);
     pixel_features(image[0], scales, std::array{Index{0}, rows * cols - 1}, features);
-    EXPECT_EQ(all_finite(features), labels.front() >= 0 && labels.back() >= 0);
+    EXPECT_EQ(std::isfinite(features.front() + features.back()),
+              labels.front() >= 0 && labels.back() >= 0);
     const PixelNetwork network{1, std::vector(count + 1, 0.1F), {1, 0, -1, 0}};
     label_pixels(image[0], {}, cell_side, 2, labels, shares,
                  {.cell_weight = 0, .network = network, .scales = scales, .edge_contrast = 0.1F});

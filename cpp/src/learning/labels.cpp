@@ -71,6 +71,7 @@ class Logits {
       return &lines[((row - top) * classes_ + k) * patch_.cols];
     };
     std::vector<Between> columns;
+    columns.reserve(patch_.cols);
     for (Index col = 0; col < patch_.cols; ++col)
       columns.emplace_back(patch_.left + col, cells.side, cells.cols);
     for (Index row = top; row < top + count; ++row) {

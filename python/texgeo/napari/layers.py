@@ -8,7 +8,7 @@ from qtpy.QtCore import Qt
 from superqt.utils import create_worker
 
 
-def layer_choice(viewer: Any, kind: type, name: str) -> ComboBox:
+def layer_choice(viewer: Any, kind: Any, name: str) -> ComboBox:
     """Return a list of the layers of one ``kind``, except those that the widgets made."""
 
     def layers(_: Any) -> list[tuple[str, Any]]:

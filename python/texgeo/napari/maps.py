@@ -14,7 +14,7 @@ from texgeo.images.batches import Array
 from texgeo.napari.layers import Status, full_data, layer_choice, placed_like
 
 
-class MapWidget(Container):  # type: ignore[type-arg]
+class MapWidget(Container):
     """Adds a layer for each chosen feature of `haralick_map`."""
 
     def __init__(self, napari_viewer: "napari.Viewer") -> None:

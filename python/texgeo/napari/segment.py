@@ -18,7 +18,7 @@ from texgeo.napari.layers import Status, full_data, layer_choice, placed_like
 _PAUSE_MS = 100
 
 
-class SegmentWidget(Container):  # type: ignore[type-arg]
+class SegmentWidget(Container):
     """Refits a `TextureSegmenter` whenever the strokes change, and shows its labels."""
 
     def __init__(self, napari_viewer: "napari.Viewer") -> None:
