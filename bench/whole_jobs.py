@@ -1,6 +1,6 @@
 """Times the commands for whole images from start to exit, on one core and on two.
 
-Usage: python -m bench.whole_jobs JOB... [--files 4000] [--megapixels 100] [--slide 40000]
+Usage: python -m bench.whole_jobs JOB... [--files 10000] [--megapixels 100] [--slide 40000]
 
 The jobs train, predict, features, similar and cluster run on a folder of 224×224 colour JPEG files.
 photograph compares train with predict on one large image, and slide runs predict --tile on a tiled
@@ -139,7 +139,7 @@ def show(title: str, job: str, options: argparse.Namespace) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("jobs", nargs="+", choices=[*FOLDER_JOBS, "photograph", "slide"])
-    parser.add_argument("--files", type=int, default=4000, help="in the folder")
+    parser.add_argument("--files", type=int, default=10_000, help="in the folder")
     parser.add_argument("--megapixels", type=float, default=100, help="of the photograph")
     parser.add_argument("--slide", type=int, default=40_000, help="its side")
     parser.add_argument("--tissue", type=float, default=0.2, help="its share that is not glass")

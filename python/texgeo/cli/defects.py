@@ -33,7 +33,9 @@ Masks = Annotated[
 
 
 def is_detector(model: Any) -> bool:
-    return isinstance(model, texgeo.DefectDetector)
+    from sklearn.base import OutlierMixin  # Naming the detector would import all that it needs.
+
+    return isinstance(model, OutlierMixin)
 
 
 def train(data: Path, output: Path, parameters: dict[str, Any], **reading: Any) -> None:

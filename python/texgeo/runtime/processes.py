@@ -1,5 +1,6 @@
 """Forked workers, for steps that hold Python's lock too long to share it among threads."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -46,6 +47,7 @@ def _start(function: Callable[..., Any]) -> None:
     """Leave the terminal and its signals to the parent, and end when it does."""
     global _inherited
     _inherited = function
+    gc.freeze()  # A collection would write to, and so copy, the pages of the parent's objects.
     signal.set_wakeup_fd(-1)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGHUP, signal.SIG_IGN)
