@@ -113,7 +113,7 @@ def test_every_spectral_band_is_data():
     detector, image = DefectDetector().fit([scene(seed) for seed in range(6)]), scene(9)
     image[20:30, 20:30, 19] *= 0.8
     assert detector.predict([image]) == -1
-    with pytest.raises(texgeo.ImageError, match="image 1 has 3 bands, but .* 20"):
+    with pytest.raises(texgeo.ImageError, match=r"image 1 has 3 bands, but .* 20"):
         detector.predict([image, image[..., :3]])
     with pytest.raises(ValueError, match="channel axis"):
         detector.predict(image)

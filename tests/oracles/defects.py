@@ -127,9 +127,9 @@ def zones(valid, side):
         starts = side * np.arange(cells)
         depths = np.minimum(starts, -(-pixels // 4) * 4 - starts - side)
         clear.append(np.digitize(depths, [8, 16, 32, 48]))
-    edges = np.where(np.add.outer(*clear) == 0, 0, 1 + np.minimum.outer(*clear))
+    edges = 5 * clear[0][:, None] + clear[1]
     gaps = sum(ndimage.maximum_filter(counts < side**2, 2 * reach + 1) for reach in (1, 3))
-    return np.where(counts > 0, edges + 6 * gaps, 255)
+    return np.where(counts > 0, edges + 25 * gaps, 255)
 
 
 def anomaly_map(features, models, shape):

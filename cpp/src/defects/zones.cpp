@@ -51,15 +51,15 @@ Bytes zones_at(const Cells& counts, Index level) {
       valid, gaps.begin(),
       [full = static_cast<float>(side * side)](float count) { return count < full; });
   for (Index row = 0; row < rows; ++row) {
-    std::ranges::transform(across, &zones[row * cols], [limit = down[row]](std::uint8_t zone) {
-      return zone + limit == 0 ? 0 : 1 + std::min(zone, limit);
+    std::ranges::transform(across, &zones[row * cols], [first = down[row] * edge_zones](std::uint8_t zone) {
+      return first + zone;
     });
   }
   if (std::ranges::count(gaps, 1) == 0) return zones;
   for (const Index reach : gap_reaches) {
     std::ranges::transform(
         zones, dilate(gaps, rows, cols, reach), zones.begin(),
-        [](std::uint8_t zone, bool near) { return zone + (near ? edge_zones : 0); });
+        [](std::uint8_t zone, bool near) { return zone + (near ? edge_zones * edge_zones : 0); });
   }
   std::ranges::transform(zones, valid, zones.begin(),
                          [](std::uint8_t zone, float count) { return count > 0 ? zone : no_zone; });

@@ -1,5 +1,6 @@
 """Learns what good cells look like in one feature, and how far from that they stray."""
 
+import math
 from typing import Annotated, Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -48,7 +49,7 @@ COMPARISONS = (
     Comparison("coarse_texture", 32, 1),
     Comparison("weave", 32, 0.05),
     Comparison("grain", 16, 0.02),
-    Comparison("wide_grain", 16, 0.02),
+    Comparison("wide_grain", 16, 0.02, weight=1.3),
     Comparison("lines", 32, 1),
     Comparison("thin_cracks", 8, 1, weight=1.6, one_sided=True),
     Comparison("wide_cracks", 8, 1, one_sided=True),
@@ -57,7 +58,8 @@ COMPARISONS = (
     Comparison("colour", 8, 0.05),
 )
 
-ZONES = _core.EDGE_ZONES * _core.GAP_ZONES
+_ZONE_SHAPE = _core.GAP_ZONES, _core.EDGE_ZONES, _core.EDGE_ZONES
+ZONES = math.prod(_ZONE_SHAPE)
 
 # Features are shares of the light. Smaller deviations than these are rounding, or what remains of
 # uneven light in the tone and in the slope over a pixel, even if no good image showed any.
@@ -80,7 +82,7 @@ _LEAST_CELLS_IN_ZONE = 50
 _CORNER_FACTOR = 1.25
 _CLUSTERED_CELLS = 3000
 # Edges often show the belt or the holder, whose contrast would swamp that of the surface.
-_FIRST_INNER_ZONE = 4
+_FIRST_INNER_ZONE = 3
 
 
 class CellSample(NamedTuple):
@@ -92,12 +94,9 @@ class CellSample(NamedTuple):
     folds: Array
 
     @property
-    def edge_zones(self) -> Array:
-        return self.zones % _core.EDGE_ZONES
-
-    @property
-    def gap_zones(self) -> Array:
-        return self.zones // _core.EDGE_ZONES
+    def places(self) -> tuple[Array, ...]:
+        """How near each cell is to a gap, and how far from the top or bottom, and from the sides."""
+        return np.unravel_index(self.zones, _ZONE_SHAPE)
 
 
 class CellModel(NamedTuple):
@@ -159,8 +158,7 @@ def _least_deviations(feature: Feature, depth: int) -> Array:
 
 
 def _whitening(comparison: Comparison, sample: CellSample) -> tuple[Array, Array]:
-    inner = sample.vectors[sample.edge_zones >= _FIRST_INNER_ZONE]
-    vectors = _thinned(inner if 5 * len(inner) > len(sample.vectors) else sample.vectors, 4)
+    vectors = _thinned(sample.vectors[_is_inner(np.minimum(*sample.places[1:]))], 4)
     mean = vectors.mean(axis=0, dtype=float)
     centred = vectors - mean
     covariance = centred.T @ centred / len(centred)
@@ -195,25 +193,38 @@ def _held_out_distances(model: CellModel, sample: CellSample) -> Array:
     return distances
 
 
+def _is_inner(edge_zones: Array) -> Array:
+    """Tell which cells are far from the edges, or in small images among the farther half."""
+    return edge_zones >= min(_FIRST_INNER_ZONE, np.median(edge_zones) if len(edge_zones) else 0)
+
+
 def _limits_by_edges(distances: Array, sample: CellSample) -> tuple[float, Array]:
-    """Return the median distance far from the edges, and a rare one for each edge zone."""
-    median, rare = np.quantile(distances, [0.5, _RARE_BY_EDGES])
-    limits, zones = [], sample.edge_zones
-    for zone in range(_core.EDGE_ZONES):
-        own = distances[zones == zone]
-        if len(own) >= _LEAST_CELLS_IN_ZONE:  # otherwise the zone outside it stands in
-            median, rare = np.quantile(own, [0.5, _RARE_BY_EDGES])
-        limits.append(rare)
-    # No zone is stricter than one farther in.
-    limits[0] = max(limits[0], _CORNER_FACTOR * max(limits[1:]))
-    return median, np.maximum.accumulate(limits[::-1])[::-1]
+    """Return the median distance far from the edges, and a rare one for each pair of edge zones.
+
+    Each axis has its own limits, since a web has borders at its sides but not at its ends.
+    """
+    _, down, across = sample.places
+
+    def along(zones: Array, chosen: Array) -> Array:
+        limits, rare = [], np.quantile(distances[chosen], _RARE_BY_EDGES)
+        for zone in range(_core.EDGE_ZONES):
+            own = distances[chosen & (zones == zone)]
+            if len(own) >= _LEAST_CELLS_IN_ZONE:  # otherwise the zone outside it stands in
+                rare = np.quantile(own, _RARE_BY_EDGES)
+            limits.append(rare)
+        # No zone is stricter than one farther in.
+        return np.maximum.accumulate(limits[::-1])[::-1]
+
+    limits = np.maximum.outer(along(down, _is_inner(across)), along(across, _is_inner(down)))
+    limits[0, 0] *= _CORNER_FACTOR
+    return float(np.median(distances[_is_inner(np.minimum(down, across))])), limits
 
 
 def _limits_by_gaps(distances: Array, masked: CellSample) -> Array:
     """Return a rare distance for each gap zone, and 0 for cells far from any gap."""
-    inner = masked.edge_zones >= min(_FIRST_INNER_ZONE, np.quantile(masked.edge_zones, 0.5))
-    limits = np.zeros(_core.GAP_ZONES)
+    gaps, down, across = masked.places
+    inner, limits = _is_inner(np.minimum(down, across)), np.zeros(_core.GAP_ZONES)
     for zone in range(1, _core.GAP_ZONES):
-        if len(own := distances[inner & (masked.gap_zones == zone)]):
+        if len(own := distances[inner & (gaps == zone)]):
             limits[zone] = np.quantile(own, _RARE_BY_GAPS)
     return np.maximum.accumulate(limits)

@@ -37,10 +37,10 @@ class DefectDetector(OutlierMixin, BaseEstimator):
     """Finds what is unlike the good samples of a textured surface.
 
     An image is divided by its own wide blur, so that exposure and uneven light cancel. Cells of 4
-    to 16 pixels are described by their texture at three scales, and by grain, lines, cracks,
-    spots, tone and colour. Each vector is scored by its distance to the nearest prototype of good cells, scaled by
-    what held-out good cells reach at that distance from the image's edge. The map is the Euclidean
-    norm of these scores.
+    to 16 pixels are described by their texture at three scales, and by grain, lines, cracks, spots,
+    tone and colour. Each vector is scored by its distance to the nearest prototype of good cells,
+    scaled by what held-out good cells reach at that distance from the image's edges. The map is the
+    Euclidean norm of these scores.
 
     Parameters
     ----------

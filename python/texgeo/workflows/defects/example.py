@@ -14,7 +14,7 @@ _SIDE = 128
 def write_defect_example(folder: Path, photograph: Array) -> None:
     """Write 11 of a 512×512 photograph's tiles for training, and 5 as they are and damaged."""
     tiles = list(cut_tiles(photograph, _SIDE).values())
-    tested = range(1, len(tiles), 3)
+    tested = range(2, len(tiles), 3)
     good = [tile for number, tile in enumerate(tiles) if number not in tested]
     files = {f"train/good/{number:02}": tile for number, tile in enumerate(good)}
     for number, tile in enumerate(tiles[each] for each in tested):
