@@ -49,7 +49,8 @@ inline constexpr Index max_colours = 16;
 /// Parts often end near an image's edges, and filters see mirrored pixels there and in gaps, so
 /// distances are scaled by zones, numbered as an array [gap_zones][edge_zones][edge_zones]. The
 /// first index counts the gap_reaches (in cells of its own size) within which a cell lacks pixels.
-/// The others count the edge_depths (in pixels) by which it clears the top and bottom, and the sides.
+/// The others count the edge_depths (in pixels) by which it clears the top and bottom, and the
+/// sides.
 inline constexpr std::array<Index, 4> edge_depths{8, 16, 32, 48};
 inline constexpr std::array<Index, 2> gap_reaches{1, 3};
 inline constexpr Index edge_zones = edge_depths.size() + 1, gap_zones = gap_reaches.size() + 1;

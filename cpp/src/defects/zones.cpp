@@ -51,9 +51,9 @@ Bytes zones_at(const Cells& counts, Index level) {
       valid, gaps.begin(),
       [full = static_cast<float>(side * side)](float count) { return count < full; });
   for (Index row = 0; row < rows; ++row) {
-    std::ranges::transform(across, &zones[row * cols], [first = down[row] * edge_zones](std::uint8_t zone) {
-      return first + zone;
-    });
+    std::ranges::transform(
+        across, &zones[row * cols],
+        [first = down[row] * edge_zones](std::uint8_t zone) { return first + zone; });
   }
   if (std::ranges::count(gaps, 1) == 0) return zones;
   for (const Index reach : gap_reaches) {
