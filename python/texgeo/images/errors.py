@@ -6,9 +6,9 @@ class ImageError(ValueError):
 
     Parameters
     ----------
-    index
+    index : int
         The image's position in the batch, from 0. It is kept as an attribute.
-    reason
+    reason : str
         The rest of a sentence that starts with the image's name. It is kept as an attribute.
 
     Examples

@@ -15,7 +15,7 @@ def cut_tiles(image: Any, size: int) -> dict[tuple[int, int], Any]:
     Parameters
     ----------
     image : (h, w) or (h, w, channels) array, or DataArray
-    size
+    size : int
         The side of a tile. What remains at the bottom and the right is dropped.
 
     Returns
@@ -55,7 +55,7 @@ def apply_gain(image: Array, gain: float) -> Array:
     Parameters
     ----------
     image : (h, w) or (h, w, channels) array
-    gain
+    gain : float
         From 0 to 1.
 
     Returns

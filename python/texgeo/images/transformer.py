@@ -23,15 +23,25 @@ class ImageTransformer(TransformerMixin, BaseEstimator):
     """Set on a model of format 1, which reads channels as `as_image` says."""
 
     def fit(self, X: Images, y: Any = None, mask: Any = None) -> Self:
-        """Learn what the parameters leave open, if anything."""
+        """Learn what the parameters leave open, if anything. The input is as in `transform`."""
         if self._learns():
             self._fit(self._batch(X, mask))
         return self
 
     def transform(self, X: Images, mask: Any = None) -> Any:
-        """Describe each image by its pixels where ``mask`` is true.
+        """Describe each image.
 
-        A Dask array of images gives a Dask array.
+        Parameters
+        ----------
+        X : (n, h, w) or (n, h, w, channels) array, or a sequence of images of any sizes
+            One ``(h, w)`` image gives a result without the first axis.
+        mask : (h, w) array, or one for each image, optional
+            True at the pixels to use.
+
+        Returns
+        -------
+        (n, ...) array
+            A Dask array of images gives a Dask array.
         """
         if self._learns():
             check_is_fitted(self)

@@ -69,10 +69,10 @@ class NormalizeGain(TransformerMixin, HistogramEstimator):
 
     Parameters
     ----------
-    ndim
+    ndim : int, optional
         How many of the last axes make one histogram; any axes before them count offsets. By
         default all of a sample's axes do, except in a stack of square matrices.
-    value_range
+    value_range : (low, high), optional
         The values that the bins span, measured from the sensor's zero. By default the range that
         `Cooccurrence` used, or else one that starts at 0.
 
@@ -100,7 +100,7 @@ class NormalizeGain(TransformerMixin, HistogramEstimator):
         self.value_range = value_range
 
     def fit(self, X: ArrayLike, y: Any = None) -> Self:
-        """Learn the common mean intensity."""
+        """Learn the common mean intensity of ``(n, ...)`` histograms."""
         histograms = validate_data(self, X, allow_nd=True)
         check_non_negative(histograms, "NormalizeGain")
         self._learn_layout(X, histograms)
@@ -109,7 +109,7 @@ class NormalizeGain(TransformerMixin, HistogramEstimator):
         return self
 
     def transform(self, X: ArrayLike) -> Array:
-        """Return the resampled histograms."""
+        """Return the resampled histograms, in the shape of ``X``."""
         histograms = self._validate_fitted(X)
         check_non_negative(histograms, "NormalizeGain")
         result = np.empty(histograms.shape)

@@ -32,17 +32,17 @@ class TangentKernelSVC(ClassifierMixin, HistogramEstimator):
 
     Parameters
     ----------
-    gamma
+    gamma : float
         The weight γ of the penalty, in [0, 1). 0 is the plain ν-SVM.
-    nu
+    nu : float or "auto"
         ν, or ``"auto"`` to pick it on a stratified 75/25 split of the training set. In a large
         set, it is raised for any two classes that overlap too much to have a margin.
-    embedding
+    embedding : str
         ``"sqrt"`` takes the square root of each histogram as a density on the unit cube, and
         ``"identity"`` that density, as the paper does. ``"raw"`` takes any vectors as they are.
     ndim, value_range
         As in `NormalizeGain`.
-    random_state
+    random_state : int, RandomState or None
         Seeds the split.
 
     Attributes
@@ -115,7 +115,7 @@ class TangentKernelSVC(ClassifierMixin, HistogramEstimator):
         return self
 
     def decision_function(self, X: ArrayLike) -> Array:
-        """Return each class's votes, with a fraction from the margins that breaks ties.
+        """Return ``(n, classes)`` votes, with a fraction from the margins that breaks ties.
 
         With two classes, return the signed margin of the second.
         """
@@ -128,7 +128,7 @@ class TangentKernelSVC(ClassifierMixin, HistogramEstimator):
         return np.concatenate(scores)
 
     def predict(self, X: ArrayLike) -> Array:
-        """Return the class of each histogram."""
+        """Return the ``(n,)`` classes of ``(n, ...)`` histograms."""
         scores = self.decision_function(X)
         return self.classes_[scores.argmax(1) if scores.ndim == 2 else (scores > 0).astype(int)]
 

@@ -36,16 +36,16 @@ class IntrinsicPriorClassifier(Calibrates, ClassifierMixin, BaseEstimator):
 
     Parameters
     ----------
-    rule
+    rule : str
         ``"heteroscedastic"`` minimises Σ d ln σ + J/(2σ²) over subbands (equation 14), and
         ``"homoscedastic"`` minimises Σ J (equation 15).
-    shrinkage
+    shrinkage : float or "auto"
         The weight, in samples, with which each σ² is drawn toward its mean over the classes.
         ``"auto"`` is 2, and 0 is equation 14 exactly. A class with no spread at all, for which the
         equation is undefined, takes the mean.
-    n_centroids
+    n_centroids : int
         The most centroids a class, found by k-means under the divergence. They share the class's σ.
-    random_state
+    random_state : int, RandomState or None
         Seeds k-means.
 
     Attributes
@@ -95,7 +95,18 @@ class IntrinsicPriorClassifier(Calibrates, ClassifierMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Estimate each class's centroids and σ from its signatures, flat images aside."""
+        """Estimate each class's centroids and σ from its signatures, flat images aside.
+
+        Parameters
+        ----------
+        X : (n, subbands) signatures
+            From `WaveletSIRV` or `WaveletGGD`.
+        y : (n,) labels
+
+        Returns
+        -------
+        self
+        """
         rule = choice("rule", self.rule, ("heteroscedastic", "homoscedastic"))
         n_centroids = whole_number("n_centroids", self.n_centroids)
         weight: Any = _AUTO_SHRINKAGE if self.shrinkage == "auto" else self.shrinkage
@@ -156,16 +167,16 @@ class IntrinsicPriorClassifier(Calibrates, ClassifierMixin, BaseEstimator):
         return softmax(self.exponent_ * self._log_odds(X), axis=-1)
 
     def predict(self, X: ArrayLike) -> Array:
-        """Return the class of each signature."""
+        """Return the ``(n,)`` classes of ``(n, subbands)`` signatures."""
         scores = self._scores(X)
         return self.classes_[scores.argmax(axis=-1)]
 
     def predict_proba(self, X: ArrayLike) -> Array:
-        """Return the posterior of each class under the model, for equally likely classes."""
+        """Return the ``(n, classes)`` posterior under the model, for equally likely classes."""
         return softmax(self._scores(X), axis=-1)
 
     def log_prior(self, X: ArrayLike) -> Array:
-        """Return the log density (equation 4) of each signature under each class's prior.
+        """Return the ``(n, classes)`` log densities (equation 4) under each class's prior.
 
         The density is over (scale, shape), or over the covariance's lower triangle and the shape.
         With several centroids, it is that of the class's nearest.

@@ -36,14 +36,14 @@ class TangentSpace(TransformerMixin, BaseEstimator):
     reference_: Annotated[Array, Axes("subbands", kinds="V")]
 
     def fit(self, X: ArrayLike, y: Any = None) -> Self:
-        """Find the centroid of the signatures ``X``."""
+        """Find the centroid of the ``(n, subbands)`` signatures ``X``."""
         signatures = pack(X, "X")
         kept = without_flat(signatures, np.zeros(len(signatures.values), np.int64))
         self.reference_ = centroid(signatures.take(kept).records())
         return self
 
     def transform(self, X: ArrayLike) -> Array:
-        """Return one vector a signature."""
+        """Return ``(n, columns)`` vectors for ``(n, subbands)`` signatures."""
         check_is_fitted(self)
         vectors = _core.tangent_vectors(pack(X, "X"), pack(self.reference_, "reference_"))
         return vectors if np.ndim(X) == 2 else vectors[0]

@@ -55,15 +55,15 @@ def swt2(
 
     Parameters
     ----------
-    images
+    images : (h, w), (n, h, w) or (n, h, w, channels) array, or a sequence of images
         One image, or images of one size.
-    wavelet
+    wavelet : str or pywt.Wavelet
         Any discrete wavelet of PyWavelets, or its name.
-    levels
+    levels : int
         From 1 to 12, at any image size.
-    boundary
+    boundary : str
         ``"symmetric"`` mirrors the image; ``"periodic"`` equals ``pywt.swt2``.
-    mask
+    mask : (h, w) array, or one for each image, optional
         True at the pixels to use. The others give NaN, and count as their mirror image for their
         neighbours.
 

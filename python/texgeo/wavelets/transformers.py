@@ -32,7 +32,7 @@ class WaveletGGD(_SubbandTransformer):
     ----------
     wavelet, levels, boundary
         As in `swt2`.
-    method
+    method : str
         As in `fit_ggd`.
 
     References
@@ -78,7 +78,7 @@ class WaveletSIRV(_SubbandTransformer):
     ----------
     wavelet, levels, boundary
         As in `swt2`.
-    neighborhood
+    neighborhood : (int, int)
         Rows and columns, of up to 256 coefficients in all.
 
     Notes

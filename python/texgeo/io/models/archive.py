@@ -26,10 +26,10 @@ def save(estimator: Any, path: PathLike) -> None:
 
     Parameters
     ----------
-    estimator
+    estimator : estimator or Pipeline
         A texgeo estimator, fitted or not, or a scikit-learn pipeline of them. The band, tile and
         fill value that it was trained with are saved too.
-    path
+    path : str or Path
         The file, by convention ``*.texgeo``. Equal models give equal bytes.
 
     Raises
@@ -67,7 +67,7 @@ def load(path: PathLike) -> Any:
 
     Parameters
     ----------
-    path
+    path : str or Path
         A file from `save` or from ``texgeo train``.
 
     Returns
