@@ -42,7 +42,7 @@ def _texgeo(
         typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
     ] = False,
 ) -> None:
-    """Classify, describe and map textures.
+    """Measure, classify, segment, inspect and search images by their texture.
 
     Exit codes: 0 done, 1 failed, 2 wrong usage, 3 some files failed, 130 interrupted.
     """

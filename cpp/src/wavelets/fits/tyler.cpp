@@ -19,11 +19,11 @@ constexpr int max_sweeps = 300;
 // The sorted norms of some of the vectors.
 template <class T>
 std::vector<T> sample_norms(std::span<const Vectors<T>> parts) {
-  constexpr Index enough = 256, most_looks = 16 * enough;
+  constexpr Index enough = 256, most_tries = 16 * enough;
   constexpr Index stride = 7919;  // a prime, so that no pattern's period matches it
   std::vector<T> norms;
-  const Index count = std::ssize(parts), looks = std::min(most_looks, count * parts[0].count);
-  for (Index i = 0; i < looks && std::ssize(norms) < enough; ++i) {
+  const Index count = std::ssize(parts), tries = std::min(most_tries, count * parts[0].count);
+  for (Index i = 0; i < tries && std::ssize(norms) < enough; ++i) {
     const Vectors<T>& part = parts[i % count];
     if (i / count >= part.count) continue;
     const Index at = i / count * stride % part.count;

@@ -21,7 +21,7 @@ constexpr int max_steps = 200;
 constexpr double probe = 1e-4;
 constexpr double last_step = 1e-4;  // the error left after it is about its square
 
-// ln(1 + mean divergence) at a point, with its derivatives. The logarithm tames far outliers.
+// ln(1 + mean divergence) at a point, with its derivatives. The logarithm damps far outliers.
 struct Local {
   double value;
   Point gradient;
