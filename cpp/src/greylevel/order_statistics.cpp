@@ -13,7 +13,8 @@ namespace {
 // Puts the value of each rank in its place. `first` is the rank of values[0].
 void place(std::span<double> values, Index first, std::span<const Index> ranks) {
   if (ranks.empty()) return;
-  const auto [same_begin, same_end] = std::ranges::equal_range(ranks, ranks[ranks.size() / 2]);
+  const auto [same_begin, same_end] =
+      std::equal_range(ranks.begin(), ranks.end(), ranks[ranks.size() / 2]);
   const Index middle = *same_begin - first;
   std::ranges::nth_element(values, values.begin() + middle);
   if (values.size() > 1 << 16) poll_interrupt();
