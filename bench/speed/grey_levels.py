@@ -1,8 +1,8 @@
 """IBSI's families, for regions and maps.
 
-The peers need Python 3.12. Give RADIOMICS_PYTHON the interpreter of an environment with pictologics,
-flash-radiomics, h5py, SimpleITK, pykwalify, trimesh, scikit-image and scikit-learn. The CT scan is
-found through TEXGEO_DATA; without it a random volume stands in.
+The peers need Python 3.12. Give RADIOMICS_PYTHON the interpreter of an environment with
+pictologics, flash-radiomics, h5py, SimpleITK, pykwalify, trimesh, scikit-image and scikit-learn.
+The CT scan is found through TEXGEO_DATA; without it a random volume stands in.
 """
 
 import os
@@ -20,7 +20,7 @@ from texgeo import grey_level_features, grey_level_map, read_volume
 from texgeo.greylevel.options import grey_level_tags
 
 TEXTURE = ("cm", "rlm", "szm", "dzm", "ngt", "ngl")
-# Our tags and flash-radiomics' names, for what it computes in C. Its MCC would triple its time.
+# Our tags and flash-radiomics' names, for what it computes in C. MCC is left out on both sides.
 _SIZES = (
     "{0}{2}Emphasis {1}{2}Emphasis LowGrayLevel{3}Emphasis HighGrayLevel{3}Emphasis "
     + "".join(
@@ -31,8 +31,8 @@ FLASH = {
     "cm": (
         "glcm",
         "MaximumProbability JointAverage SumSquares JointEntropy DifferenceAverage "
-        "DifferenceVariance DifferenceEntropy SumAverage - SumEntropy JointEnergy Contrast - Id Idn "
-        "Idm Idmn InverseVariance Correlation Autocorrelation ClusterTendency ClusterShade "
+        "DifferenceVariance DifferenceEntropy SumAverage - SumEntropy JointEnergy Contrast - Id "
+        "Idn Idm Idmn InverseVariance Correlation Autocorrelation ClusterTendency ClusterShade "
         "ClusterProminence Imc1 Imc2",
     ),
     "rlm": (

@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.lib.recfunctions import structured_to_unstructured
-from oracles import grey_levels as oracle
 from scipy.stats import rankdata
 
 import texgeo
+from oracles import grey_levels as oracle
 from texgeo import grey_level_features, grey_level_map
 
 
@@ -115,6 +115,8 @@ def test_labels_or_a_window_tell_a_colour_image_from_a_volume(rng):
     colour, labels = np.dstack([grey] * 3), np.ones((12, 12), int)
     assert grey_level_features(colour, labels) == grey_level_features(grey)
     assert (grey_level_map(colour, window=(5, 5)) == grey_level_map(grey, window=5)).all()
+    narrow = np.ones(colour.shape, bool)
+    assert grey_level_features(colour, mask=narrow) == grey_level_features(colour, narrow)
     with pytest.raises(ValueError, match="colour image"):
         grey_level_features(colour)
 

@@ -169,7 +169,7 @@ def matrices(x, region, distance, tolerance):
 def features(
     values, x, region, levels, directions="average", slices="volume", distance=1, tolerance=0
 ):
-    """All that is defined for a region. `x` holds levels from 1, and 0 where a pixel is left out."""
+    """All that is defined for a region. `x` holds levels from 1, and 0 for pixels left out."""
     x = np.where(region, x, 0)
     if not x.any():
         return {}

@@ -86,12 +86,13 @@ void SectionTallier::tally_pairs(const Section& section, std::span<const Offset>
   // With bins of one width the levels vary from region to region, but the matrix can be kept.
   const Index room = round_up(levels_, 32);
   const Needs& needs = plan_.of(TagFamily::pairs).needs;
-  if (!pairs_ || pairs_->levels() != room) pairs_.emplace(room, needs);
+  if (!pairs_ || pairs_->levels() != room) pairs_ = std::make_unique<FoldedTallier>(room, needs);
   const std::vector<Index> steps = canvas_.steps(offsets, false);
   const Index parts = parts_of(section, room * room, threads_);
-  std::vector<std::optional<FoldedTallier>> others(parts - 1);
+  std::vector<std::unique_ptr<FoldedTallier>> others(parts - 1);
   parallel_for(parts, cost_of(section, parts, std::ssize(steps)), [&](Index part) {
-    FoldedTallier& own = part == 0 ? *pairs_ : others[part - 1].emplace(room, needs);
+    if (part > 0) others[part - 1] = std::make_unique<FoldedTallier>(room, needs);
+    FoldedTallier& own = part == 0 ? *pairs_ : *others[part - 1];
     for (const Index step : steps)
       own.add(canvas_.levels(), step, part_of(section.spans, part, parts));
   });

@@ -1,7 +1,7 @@
 // The matrices of one section of a region, for every family.
 #pragma once
 
-#include <optional>
+#include <memory>
 
 #include "greylevel/canvas.hpp"
 #include "greylevel/folded.hpp"
@@ -35,7 +35,7 @@ class SectionTallier {
   const Canvas& canvas_;
   const Zones& zones_;
   Index levels_ = 0, threads_ = 1;
-  std::optional<FoldedTallier> pairs_;
+  std::unique_ptr<FoldedTallier> pairs_;
   SizeMatrix sizes_, distances_;
 };
 

@@ -47,9 +47,10 @@ class TileMapper {
         tile_(tile),
         box_(box),
         levels_(levels),
-        scratch_(window_scratch(area(tile.window), plan.options.directions == Directions::merge
-                                                       ? std::ssize(plan.directions)
-                                                       : 1)) {}
+        scratch_(window_scratch(
+            area(tile.window),
+            plan.options.directions == Directions::merge ? std::ssize(plan.directions) : 1,
+            levels)) {}
 
   void map(TagFamily family, double* records) {
     if (family == TagFamily::intensities) {

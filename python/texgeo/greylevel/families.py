@@ -115,8 +115,8 @@ def describe_labels(
     flat: bool = False,
 ) -> Array:
     """Return what `grey_level_features` does for an array. ``flat`` is as in `Options.record`."""
-    if volume and labels is not None and not isinstance(image, Batch) and np.ndim(image) == 3:
-        # The labels show that it is no colour image.
+    shown = labels is not None or mask is not None  # their axes show that it is no colour image
+    if volume and shown and not isinstance(image, Batch) and np.ndim(image) == 3:
         image = (image if is_lazy(image) else np.asanyarray(image))[..., None]
     batch = as_image(image, mask=mask, volume=volume)
     if labels is None:

@@ -257,7 +257,7 @@ class GreyLevelFeatures(QuantizingTransformer):
         options = self._options(self._range())
         if self.volumes and options.slices == "volume" and len(batch) and batch.shape[0] == 1:
             raise ImageError(0, "has one slice; leave out volumes=True for images")
-        columns = options.record(self.volumes, flat=True)
+        columns = options.record(self.volumes, flat=True).names or ()
         return _core.grey_level_images(batch, options).reshape(len(batch), len(columns))
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:

@@ -134,23 +134,46 @@ void tally_dependences(const WindowRow& row, Offsets offsets, int tolerance, Tal
   });
 }
 
-// Takes the levels of each lane in rising order, from pixels that are NaN if they do not count.
-// Returns the most that a lane has.
-Index collect_tones(const Doubles* levels, const Doubles* differences, Index pixels,
-                    Tone<Doubles>* tones) {
-  const Doubles beyond = splat(double{outside});
-  Doubles level = splat(-1.0);
-  for (Index count = -1;; ++count) {
-    Doubles next = beyond, n{}, s{};
-    for (Index i = 0; i < pixels; ++i) {
-      n = levels[i] == level ? n + 1 : n;
-      s = levels[i] == level ? s + differences[i] : s;
-      next = levels[i] > level ? min(next, levels[i]) : next;
-    }
-    if (count >= 0) tones[count] = {level + 1, n, s};
-    if (!any(next != beyond)) return count + 1;
-    level = next;
+// Sums the pixels of each lane by level, and lists its occupied levels in rising order. Returns the
+// most that a lane has. A pixel that does not count has the level `levels`.
+Index collect_tones(const Doubles* own, const Doubles* differences, Index pixels, int levels,
+                    Vec<double, 2>* table, Tone<Doubles>* tones) {
+  const Doubles none = splat(static_cast<double>(levels));
+  Doubles lowest = none, highest{};
+  for (Index i = 0; i < pixels; ++i) {
+    lowest = min(lowest, own[i]);
+    highest = own[i] != none ? max(highest, own[i]) : highest;
   }
+  const auto first = static_cast<Index>(smallest(lowest));
+  const auto end = max(first, static_cast<Index>(largest(highest)) + 1);
+  for (Index k = first * width; k < end * width; ++k) table[k] = Vec<double, 2>{};
+  for (int lane = 0; lane < width; ++lane) table[levels * width + lane] = Vec<double, 2>{};
+  for (Index i = 0; i < pixels; ++i) {
+    std::int32_t rows[width];
+    store(rows, __builtin_convertvector(own[i], Vec<std::int32_t, width>) * width);
+    const std::int32_t* row = opaque(rows);
+    const auto* difference = reinterpret_cast<const double*>(differences + i);
+#pragma GCC unroll 8
+    for (int lane = 0; lane < width; ++lane) {
+      table[row[lane] + lane] += Vec<double, 2>{1, difference[lane]};
+    }
+  }
+  for (Index k = 0; k <= min(pixels, end - first); ++k)
+    tones[k] = {Doubles{}, Doubles{}, Doubles{}};
+  Index most = 0;
+  for (int lane = 0; lane < width; ++lane) {
+    Index count = 0;
+    for (auto level = static_cast<Index>(lowest[lane]); level <= static_cast<Index>(highest[lane]);
+         ++level) {
+      const Vec<double, 2> cell = table[level * width + lane];
+      tones[count].level[lane] = static_cast<double>(level + 1);
+      tones[count].count[lane] = cell[0];
+      tones[count].difference[lane] = cell[1];
+      count += cell[0] > 0 ? 1 : 0;
+    }
+    most = max(most, count);
+  }
+  return most;
 }
 
 void tally_tones(const WindowRow& row, Offsets offsets, Tallies out) {
@@ -173,13 +196,15 @@ void tally_tones(const WindowRow& row, Offsets offsets, Tallies out) {
     auto* levels = reinterpret_cast<Doubles*>(windows.list(3, pixels));
     auto* differences = reinterpret_cast<Doubles*>(windows.list(4, pixels));
     auto* tones = reinterpret_cast<Tone<Doubles>*>(windows.list(5, pixels));
+    auto* table = reinterpret_cast<Vec<double, 2>*>(windows.list(8, pixels));
     for (int part = 0; part < Wide<V>::parts; ++part) {
       for (Index i = 0; i < pixels; ++i) {
         const Doubles level = Wide<V>::part(own[i], part), n = Wide<V>::part(neighbours[i], part);
-        levels[i] = n > 0 ? level : splat(__builtin_nan(""));
+        const Doubles none = splat(static_cast<double>(row.levels));
+        levels[i] = n > 0 ? level : none;
         differences[i] = tone_difference(level, n, Wide<V>::part(sums[i], part));
       }
-      tone_features(tones, collect_tones(levels, differences, pixels, tones),
+      tone_features(tones, collect_tones(levels, differences, pixels, row.levels, table, tones),
                     [&](int name, Doubles value) { windows.put(name, part, value); });
     }
   });

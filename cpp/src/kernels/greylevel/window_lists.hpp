@@ -26,8 +26,9 @@ struct Offsets {
   Index count;
 };
 
-constexpr Index window_scratch(Index pixels, Index merged_directions) {
-  return 64 * 8 * (pixels * merged_directions + 32);
+/// Eight lists of the widest vectors, and then two vectors for each level.
+constexpr Index window_scratch(Index pixels, Index merged_directions, Index levels) {
+  return 64 * (8 * (pixels * merged_directions + 32) + 2 * (levels + 1));
 }
 
 /// Each writes the tallies of window k as matrix k, in whole vectors.
