@@ -2,6 +2,7 @@
 
 import importlib.util
 import math
+from dataclasses import replace
 from functools import partial
 
 import mahotas
@@ -22,6 +23,11 @@ def rows(tiny):
     patches = grey_levels(2 if tiny else 64, 128, 128)
     side = 64 if tiny else 1024
     yield counts("128×128, 32 levels, 4 offsets", patches, target=5)
+    raw = textures(len(patches), 128, 128)
+    yield counts("128×128, raw values", raw, high=256, target=5)
+    for name, images, high in ("levels", patches, None), ("raw values", raw, 256):
+        case = counts(f"128×128, one call, {name}", images, high=high, target=5)
+        yield replace(case, ours=partial(one_by_one, images, high))
     yield features("128×128, 32 levels, 4 offsets", patches, target=15)
     yield regions("1024 of 32×32", grey_levels(1, side, side)[0], squares(side, 32), target=25)
     yield from maps("7×7, 32 levels", grey_levels(1, side // 4, side // 4)[0], target=50)
@@ -156,6 +162,11 @@ def counts(name, images, *, levels=32, high=None, mask=None, angles=4, both=Fals
         len(images),
         len(share(images)),
     )
+
+
+def one_by_one(images, high):
+    value_range = high and (0, high)
+    return [cooccurrence(image, DIRECTIONS, levels=32, value_range=value_range) for image in images]
 
 
 def mahotas_features(image, mask=None):
