@@ -95,7 +95,7 @@ class CellSample(NamedTuple):
 
     @property
     def places(self) -> tuple[Array, ...]:
-        """How near each cell is to a gap, and how far from the top or bottom, and from the sides."""
+        """The zones of each cell: by gaps, by the top and bottom, and by the sides."""
         return np.unravel_index(self.zones, _ZONE_SHAPE)
 
 

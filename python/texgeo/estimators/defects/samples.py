@@ -29,8 +29,10 @@ def sample_cells(
         vectors, zones = all_vectors[:, *cells], all_zones[cells]
         valid = np.flatnonzero(zones < ZONES)
         chosen = random.choice(valid, min(quota, len(valid)), replace=False)
-        at = np.unravel_index(chosen, zones.shape)
-        found[name] = CellSample(vectors[:, *at].T, zones[at], np.full(len(chosen), fold))
+        rows, cols = np.unravel_index(chosen, zones.shape)
+        found[name] = CellSample(
+            vectors[:, rows, cols].T, zones[rows, cols], np.full(len(chosen), fold)
+        )
     return found
 
 

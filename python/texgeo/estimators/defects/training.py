@@ -68,7 +68,7 @@ class GoodImages:
 
         def look(pixels: Batch, part: _Part) -> tuple[int, bool, int, float, float]:
             inner = pixels.crop(part.tile.inner)
-            count = np.count_nonzero(_core.valid_pixels(inner))
+            count = int(np.count_nonzero(_core.valid_pixels(inner)))
             extremes = _core.value_range(inner) if count else (np.inf, -np.inf)
             return pixels.band_count, pixels.is_rgb, count, *extremes
 

@@ -107,7 +107,9 @@ def _rows(path: Path, inspection: Inspection) -> list[Row]:
         "score": inspection.score,
         "defects": len(inspection.defects),
     }
-    boxes = [dict(zip(_DEFECT_COLUMNS, defect, strict=True)) for defect in inspection.defects]
+    boxes: list[Row] = [
+        dict(zip(_DEFECT_COLUMNS, defect, strict=True)) for defect in inspection.defects
+    ]
     return [image | box for box in boxes or [dict.fromkeys(_DEFECT_COLUMNS)]]
 
 
