@@ -46,7 +46,7 @@ def grey_level_features(
         Three axes are a volume, unless ``labels`` or ``mask`` has two, or the array declares bands.
     labels : (h, w) or (d, h, w) integers
         0 is the background. By default the whole image is region 1.
-    features
+    features : str or sequence of str, optional
         IBSI's tags, such as ``"cm_contrast"``, or their families: ``"stat"`` (intensities),
         ``"ih"`` (histogram), ``"cm"`` (co-occurrence), ``"rlm"`` (run lengths), ``"szm"`` (size
         zones), ``"dzm"`` (distance zones), ``"ngt"`` (tone differences) and ``"ngl"``
@@ -54,24 +54,24 @@ def grey_level_features(
     levels : int or (n,) array
         The number of equal bins, or the rising edges between the levels. A value on an edge that
         is given belongs to the lower level.
-    bin_width, origin
+    bin_width, origin : float, optional
         Bins of this width instead, from ``origin`` or else from the bottom of the range.
-    equal_probability
+    equal_probability : bool
         Levels that hold equal shares of the pixels instead, as far as ties allow.
-    value_range
+    value_range : (low, high), str or None
         What the levels span: ``"region"``, each region's own extremes; or for all regions
         ``"image"``, ``"robust"``, ``(low, high)`` or None, as in `cooccurrence`.
     mask : (h, w) or (d, h, w) array
         True at the pixels to use. Zone distances still end at the edge of the label.
-    directions
+    directions : str
         For co-occurrence and run lengths: ``"average"`` the features of the 4 or 13 directions,
         ``"merge"`` their matrices, or give a value for ``"each"``.
-    slices
+    slices : str
         ``"volume"`` for 3-D neighbours. With 2-D neighbours, ``"average"`` the features of the
         slices, or ``"merge"`` their matrices.
-    distance
+    distance : int
         The step between the pixels of a pair, and the radius of a neighbourhood.
-    tolerance
+    tolerance : int
         The greatest difference of levels at which a neighbour is dependent.
 
     Returns
@@ -165,10 +165,10 @@ def grey_level_map(
         band and each time of a DataArray is mapped on its own.
     window : int or sequence of int
         The odd side of the window, or one for each axis.
-    features
+    features : str or sequence of str, optional
         As in `grey_level_features`, without distance zones. By default all 120, which take 8
         bytes a pixel each.
-    value_range
+    value_range : (low, high), str or None
         As in `haralick_map`.
     levels, bin_width, origin, equal_probability, mask, directions, slices, distance, tolerance
         As in `grey_level_features`.

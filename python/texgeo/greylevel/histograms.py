@@ -50,11 +50,12 @@ def gain_tangent(
 
     Parameters
     ----------
-    histograms
-        The last ``ndim`` axes are those of one histogram.
-    value_range
+    histograms : (..., bins) or (..., levels, levels) array
+    ndim : int
+        How many of the last axes make one histogram.
+    value_range : (low, high)
         The values that each axis spans, measured from the sensor's zero.
-    power
+    power : float
         The power of a density that the input is: 0.5 for square roots.
 
     Returns

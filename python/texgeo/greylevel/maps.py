@@ -45,18 +45,18 @@ def haralick_map(
     ----------
     image : (h, w) or (d, h, w) array, Dask array or DataArray
         An image or a volume. Each band and each time of a DataArray is mapped on its own.
-    window
+    window : int
         The odd side of the window.
-    levels
+    levels : int
         The number of grey levels.
-    value_range
+    value_range : (low, high), str or None
         What the levels span, as in `cooccurrence`. The default, ``"robust"``, is the least to the
         greatest value of the whole image, except that a few pixels far outside the rest go to the
         end levels.
     offsets : (n, 2) or (n, 3) integers
         By default the 4 unit directions of an image, or the 13 of a volume. Give 2-D offsets to
         read an ``(h, w, channels)`` array as one colour image.
-    features
+    features : str or sequence of str
         Names of fields of `haralick`. Only these are computed.
     mask : (h, w) or (d, h, w) array
         True at the pixels to use.

@@ -27,17 +27,17 @@ def cooccurrence(
         One image, or a batch of any sizes. NaN and masked pixels are left out.
     offsets : (k, 2) or (k, 3) integers
         Integer ``(row, column)`` steps, or ``(slice, row, column)`` steps for volumes.
-    levels
+    levels : int
         The number of grey levels, at most 4096.
-    value_range
+    value_range : (low, high), str or None
         ``None`` if the values are levels already. ``(low, high)`` is cut into equal bins, and
         values outside go to the end levels. ``"image"`` takes each image's own extremes, and
         ``"robust"`` the same without a few far pixels.
-    mask
+    mask : (h, w) array, or one for each image, optional
         True at the pixels to use: one mask for all images, or one for each.
-    symmetric
+    symmetric : bool
         Count each pair in both orders.
-    normed
+    normed : bool
         Divide each matrix by its sum. One without pairs stays zero.
 
     Returns
@@ -66,7 +66,7 @@ def haralick(matrices: ArrayLike, features: Features = FEATURES) -> Array:
     ----------
     matrices : (..., levels, levels) array
         Counts or frequencies, which give the same features.
-    features
+    features : str or sequence of str
         The fields to compute. By default Haralick's first 13, then the other properties of
         scikit-image: ``dissimilarity``, ``energy``, ``mean`` and ``std``.
 

@@ -85,7 +85,7 @@ class Cooccurrence(_PairTransformer):
     ----------
     levels, offsets, symmetric
         As in `cooccurrence`.
-    value_range
+    value_range : (low, high), str or None
         ``(low, high)``; ``"image"`` for each image's own extremes; or ``None`` to learn one range
         from the training images.
 
@@ -143,9 +143,9 @@ class HaralickFeatures(_PairTransformer):
     ----------
     levels, offsets, value_range
         As in `Cooccurrence`.
-    features
+    features : str or sequence of str
         Names of fields of `haralick`; by default Haralick's 13.
-    average
+    average : bool
         Average each feature over the offsets that have pairs. Otherwise each offset has columns of
         its own.
 
@@ -194,10 +194,10 @@ class GreyLevelFeatures(QuantizingTransformer):
     ----------
     features, levels, bin_width, origin, equal_probability, directions, slices, distance, tolerance
         As in `grey_level_features`.
-    value_range
+    value_range : (low, high), str or None
         ``"region"`` or ``"image"`` for each image's own extremes; ``"robust"``; ``(low, high)``; or
         ``None`` to learn one range from the training images.
-    volumes
+    volumes : bool
         The inputs are ``(d, h, w)`` volumes.
 
     Attributes
