@@ -33,6 +33,6 @@ def predict_unweighted(vectors: np.ndarray, classes: np.ndarray, new: np.ndarray
     """The same with all columns and no Fisher weights, which may suit a network better."""
     rows = np.arange(len(vectors))
     whitening = metric.whitening(metric.mean_scatter(metric.residuals(vectors, rows, classes)), 0.4)
-    ridges, settings = np.full(len(rows), 0.01), Settings(sharpness=3, landmarks=4096)
+    ridges, settings = np.full(len(rows), 0.01), Settings(sharpness=2, landmarks=4096)
     model = fit_kernel_ridge(vectors, rows, classes, ridges, whitening, settings)
     return class_scores(model, new).argmax(axis=1)

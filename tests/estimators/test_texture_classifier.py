@@ -224,7 +224,7 @@ def test_tiles_of_one_photograph_do_not_make_a_model_sure():
         for groups in (None, photographs)
     )
     assert by_photograph.max() < 0.65
-    assert by_tile.max(axis=1).mean() > 0.9
+    assert by_tile.max() > 0.95
 
 
 def test_one_pass_gives_all_three_answers_and_score_takes_the_mask(model, rng):

@@ -11,6 +11,7 @@ from threading import Lock
 from typing import Any
 
 import numpy as np
+from scipy.linalg import lapack
 from threadpoolctl import ThreadpoolController
 
 from texgeo.images.batches import Array
@@ -49,7 +50,8 @@ class Cholesky:
     def _factor_columns(self, part: slice) -> None:
         matrix, done = self._factor, slice(part.start)
         corner = matrix[part, part] - matrix[part, done] @ matrix[part, done].T
-        inverse = np.linalg.inv(np.linalg.cholesky(corner.astype(float))).astype(matrix.dtype)
+        inverse = lapack.dtrtri(np.linalg.cholesky(corner.astype(float)), lower=True)[0]
+        inverse = inverse.astype(matrix.dtype)
         self._inverses.append(inverse)
 
         def factor(rows: slice) -> None:
@@ -59,12 +61,16 @@ class Cholesky:
         _for_each(factor, blocks(len(matrix), 2 * _BLOCK, part.stop), len(matrix))
 
     def solve(self, right: Array, *, half: bool = False) -> Array:
-        """Return (L Lᵀ)⁻¹ ``right``, or with ``half`` only L⁻¹ ``right``."""
-        matrix, steps = self._factor, list(zip(self._parts, self._inverses, strict=True))
-        result = np.empty(right.shape, matrix.dtype)
+        """Return (L Lᵀ)⁻¹ ``right``, or with ``half`` only L⁻¹ ``right``, in its type."""
+        matrix = self._factor.astype(right.dtype, copy=False)
+        steps = [
+            (part, inverse.astype(right.dtype, copy=False))
+            for part, inverse in zip(self._parts, self._inverses, strict=True)
+        ]
+        result = np.empty(right.shape, right.dtype)
 
         def substitute(columns: slice) -> None:
-            x = np.array(right[:, columns], matrix.dtype)
+            x = right[:, columns].copy()
             for part, inverse in steps:
                 x[part] = inverse @ (x[part] - matrix[part, : part.start] @ x[: part.start])
             for part, inverse in () if half else reversed(steps):

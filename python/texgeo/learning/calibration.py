@@ -47,6 +47,14 @@ def learn_size_bias(held: HeldOut) -> float:
     return float(np.clip(slope, 0, 2 * _USUAL_SIZE_BIAS))
 
 
+def compress(scores: Array, knee: float) -> Array:
+    """Return knee · asinh(scores / knee), or the scores if the knee is infinite.
+
+    A gap between two high scores says less than the same gap between two low ones.
+    """
+    return knee * np.arcsinh(scores / knee) if np.isfinite(knee) else scores
+
+
 def learn_temperature(scores: Array, classes: Array) -> float:
     """Return the likeliest factor from scores to logits. A prior bounds it where none is wrong."""
 

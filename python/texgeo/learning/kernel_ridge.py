@@ -63,7 +63,8 @@ def fit_kernel_ridge(
         right = indicators.toarray()
     else:
         # Nyström's method: least squares over all rows, with the kernel's norm as the penalty.
-        system, right = system.astype(float), np.zeros((indicators.shape[1], len(chosen)))
+        system = system.astype(float)
+        right = np.zeros((indicators.shape[1], len(chosen)), np.float32)
         for part in blocks(len(rows), 2048):
             trust = ridges[part, None].astype(np.float32) ** -0.5
             kernel = _kernel(model, vectors[rows[part]])
@@ -73,7 +74,7 @@ def fit_kernel_ridge(
             right[present] += indicators[part][:, present].multiply(trust).T @ kernel
         system[np.diag_indices_from(system)] += 2e-5 * system.diagonal().max()
         right = right.T
-    model["weights"] = Cholesky(system).solve(right).astype(np.float32, copy=False)
+    model["weights"] = Cholesky(system).solve(right)
     return model
 
 

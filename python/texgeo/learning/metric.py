@@ -105,5 +105,5 @@ def whitening(within: Array, shrinkage: float, target: Array | None = None) -> A
         variances = within.diagonal()
         target = variances + variance_floors(variances, np.zeros(len(within))) / shrinkage
     covariance = (1 - shrinkage) * within + np.diag(shrinkage * target)
-    inverse = Cholesky(covariance).solve(np.eye(len(covariance)), half=True)
+    inverse = Cholesky(covariance).solve(np.eye(len(covariance), dtype=np.float32), half=True)
     return np.ascontiguousarray(inverse.T, np.float32)

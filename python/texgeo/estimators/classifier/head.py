@@ -21,13 +21,14 @@ from texgeo.learning.kernel_ridge import (
 )
 from texgeo.runtime.state import Axes
 
-_SETTINGS = Settings(sharpness=3, landmarks=4096)
+_SETTINGS = Settings(sharpness=2, landmarks=4096)
 _COLUMNS = 704
 _SHRINKAGE = 0.5
-_COPY_WEIGHT = 0.6  # in the metric, of the differences between images and their copies
+_COPY_WEIGHT = 0.3  # in the metric, of the differences between images and their copies
 # The noise variances of training points. A zoomed copy is trusted least: it may resemble a class
 # that differs only in its grain.
 _IMAGE_RIDGE, _COPY_RIDGE, _ZOOMED_RIDGE = 0.01, 0.3, 1
+_KNEE = 0.2
 _FOLDS = 5
 # Folds stop at this many held-out images if each class has a few, and else at the second number.
 _ENOUGH_HELD_OUT, _ENOUGH_OF_A_CLASS, _AMPLE_HELD_OUT = 250, 3, 1000
@@ -39,7 +40,8 @@ class Head(TypedDict):
     """The columns of the recipe that the model reads."""
     model: KernelRidge
     temperature: float
-    """The factor from scores to logits."""
+    knee: float
+    """Logits are the temperature times the scores, which are compressed beyond the knee."""
     margins: Annotated[Array, Axes("quantiles", kinds="f")]
     """Evenly spaced quantiles of the margins of held-out training images."""
 
@@ -72,7 +74,10 @@ def fit_head(training: TrainingSet, allowed: Array) -> Head:
     return Head(
         columns=columns,
         model=model,
-        temperature=calibration.learn_temperature(scores, held.classes),
+        temperature=calibration.learn_temperature(
+            calibration.compress(scores, _KNEE), held.classes
+        ),
+        knee=_KNEE,
         margins=calibration.learn_margins(scores, held),
     )
 
@@ -80,7 +85,8 @@ def fit_head(training: TrainingSet, allowed: Array) -> Head:
 def decide(head: Head, vectors: Array, log_priors: Array | float = 0) -> tuple[Array, Array]:
     """Return the probabilities of the classes, and the novelty, of each vector."""
     scores = class_scores(head["model"], vectors.take(head["columns"], axis=1)).astype(np.float64)
-    probabilities = special.softmax(head["temperature"] * scores + log_priors, axis=1)
+    logits = head["temperature"] * calibration.compress(scores, head["knee"])
+    probabilities = special.softmax(logits + log_priors, axis=1)
     return probabilities, calibration.novelty(scores, head["margins"])
 
 

@@ -48,7 +48,7 @@ def _classifier_from_format_1(saved: Saved) -> None:
     saved.fitted.update(recipe_=recipe, spectral_bands_=0, by_count_=True)
     for name, size in (("grey_", 679), ("colour_", 689)):
         if isinstance(head := saved.fitted.get(name), dict):
-            head["columns"] = np.arange(size)
+            head.update(columns=np.arange(size), knee=np.inf)
 
 
 def _segmenter_from_format_1(saved: Saved) -> None:
