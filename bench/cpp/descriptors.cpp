@@ -23,6 +23,28 @@ void describe_64x64(benchmark::State& state, std::vector<double> (*describe)(Ima
 BENCHMARK_CAPTURE(describe_64x64, derivatives, derivative_descriptors, 1);
 BENCHMARK_CAPTURE(describe_64x64, colour, colour_descriptors, 3);
 
+void default_recipe_224x224_colour(benchmark::State& state) {
+  constexpr Index side = 224;
+  const auto pixels = texture(side, 3 * side);
+  const std::array images{view(pixels.data(), side, side, 3)};
+  const Recipe recipe = default_recipe();
+  for ([[maybe_unused]] auto iteration : state) benchmark::DoNotOptimize(describe(images, recipe));
+}
+BENCHMARK(default_recipe_224x224_colour);
+
+// A part with all that it needs: reading the pixels, the pyramid and the matrix logarithms.
+void part_176x176(benchmark::State& state, const char* part, double operations_a_pixel) {
+  constexpr Index side = 176;
+  constexpr double pyramid_pixels = 4. / 3 * side * side;
+  const auto pixels = texture(side, side);
+  const std::array images{view(pixels.data(), side, side)};
+  const Recipe recipe{{part}, {}};
+  for ([[maybe_unused]] auto iteration : state) benchmark::DoNotOptimize(describe(images, recipe));
+  report_share(state, operations_a_pixel * pyramid_pixels, peak_multiply_adds());
+}
+BENCHMARK_CAPTURE(part_176x176, cell_channels, "ratios", 80);
+BENCHMARK_CAPTURE(part_176x176, neighbourhoods, "neighbourhoods", 153 + 4 * 16);
+
 void local_descriptors_256x256(benchmark::State& state) {
   constexpr Index side = 256, cells = side / cell_side * (side / cell_side);
   const auto pixels = texture(side, side);
