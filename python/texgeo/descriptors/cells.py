@@ -9,7 +9,7 @@ import numpy as np
 
 from texgeo import _core
 from texgeo.images.batches import Array, Batch, Window
-from texgeo.images.tiles import Tile, tiles
+from texgeo.images.tiles import Tile, cell_counts, in_cells, tiles
 
 CELL = _core.CELL_SIDE
 _TILE = 512
@@ -22,11 +22,11 @@ def cell_tiles(shape: Sequence[int]) -> list[Tile]:
 
 
 def cell_shape(shape: Sequence[int]) -> tuple[int, ...]:
-    return tuple(-(-side // CELL) for side in shape)
+    return cell_counts(shape, CELL)
 
 
 def cells_of(window: Window) -> Window:
-    return tuple(slice(part.start // CELL, -(-part.stop // CELL)) for part in window)
+    return in_cells(window, CELL)
 
 
 def describe_cells(outer: Batch, levels: Array, tile: Tile, wanted: Array | bool = True) -> Array:

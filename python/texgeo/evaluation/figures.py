@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from PIL import Image
 
+from texgeo.evaluation.thinning import stretched
 from texgeo.images.batches import Array, as_image
 
 
@@ -27,15 +28,13 @@ def thumbnail(pixels: Array, side: int = 128) -> Image.Image:
     if pixels.ndim == 3:
         pixels = pixels[..., :3] if as_image(pixels).is_rgb else pixels.mean(axis=2)
     if not is_8_bit:
-        values = np.ma.masked_invalid(pixels.astype(float))
-        low, high = np.percentile(values.compressed(), [0.5, 99.5]) if values.count() else (0, 1)
-        pixels = np.ma.clip((values - low) * 255 / (high - low or 1), 0, 255)
+        pixels = 255 * stretched(np.ma.masked_invalid(pixels.astype(float)), 0.5)
     picture = Image.fromarray(np.asarray(np.ma.filled(pixels, 0), np.uint8))
     picture.thumbnail((side, side))
     return picture
 
 
-def render_thumbnail(pixels: Array, side: int = 128) -> bytes:
+def as_png(picture: Image.Image) -> bytes:
     buffer = io.BytesIO()
-    thumbnail(pixels, side).save(buffer, "PNG")
+    picture.save(buffer, "PNG", compress_level=1)
     return buffer.getvalue()

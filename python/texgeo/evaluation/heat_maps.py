@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from texgeo.evaluation.thinning import Thinned, stretched
 from texgeo.images.batches import Array, as_image
 
 _SIDE = 600
@@ -31,9 +32,9 @@ class HeatMap:
 
     def __init__(self, shape: tuple[int, ...], cell: int, classes: Sequence[str]) -> None:
         self._shape, self._cell, self._classes = shape, cell, classes
-        self._stride = -(-max(shape) // _SIDE)
+        image = Thinned(shape, _SIDE, 3)
+        self._stride, self._pixels = image.step, image.values
         self._cell_stride = -(-self._stride // cell)
-        self._pixels = np.full((*(-(-side // self._stride) for side in shape), 3), np.nan)
         self._rows: list[Array] = []
 
     def shrink(self, tile: Array) -> Array:
@@ -58,7 +59,7 @@ class HeatMap:
         from matplotlib.patches import Patch
 
         from texgeo.evaluation.figures import render_figure
-        from texgeo.evaluation.plots import as_plain
+        from texgeo.evaluation.plots import add_legend, as_plain
 
         cells = np.array(self._rows)
         shares, novelty = cells[..., :-1], cells[..., -1]
@@ -88,9 +89,7 @@ class HeatMap:
         shown = sorted(commonest[:_MOST_NAMES])
         keys = [*(Patch(color=colours[k]) for k in shown), Patch(color=_SKIPPED)]
         labels = [*(names[k] for k in shown), "(skipped)"]
-        legend = figure.legend(keys, labels, loc="outside lower center", ncols=6, frameon=False)
-        for text in legend.get_texts():
-            text.set_parse_math(False)
+        add_legend(figure, keys, labels, loc="outside lower center", ncols=6, frameon=False)
         return render_figure(figure, dpi=100)
 
     def _draw(self, ax: Any, title: str, values: Array, cell: int, **style: Any) -> Any:
@@ -104,6 +103,4 @@ class HeatMap:
     def _stretched(self) -> Array:
         """Return the image as RGBA, clear where no tile was labelled."""
         known = np.isfinite(self._pixels).all(axis=2)
-        low, high = np.percentile(self._pixels[known], [1, 99]) if known.any() else (0, 1)
-        values = np.clip((self._pixels - low) / (high - low or 1), 0, 1)
-        return np.dstack([np.nan_to_num(values), known])
+        return np.dstack([np.nan_to_num(stretched(self._pixels, 1)), known])

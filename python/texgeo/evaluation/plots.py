@@ -52,7 +52,7 @@ def plot_learning_curves(curves: Mapping[str, LearningCurve], ax: Axes | None = 
     ax.set_xticks(sizes, [str(size) for size in sizes])
     ax.minorticks_off()
     ax.grid(alpha=0.3)
-    _legend(ax, lines, as_plain(curves))
+    add_legend(ax, lines, as_plain(curves))
     return ax
 
 
@@ -146,7 +146,7 @@ def plot_class_spread(descriptions: ArrayLike, labels: ArrayLike, ax: Axes | Non
                 name, centre, (5, 4), textcoords="offset points", fontsize=8, parse_math=False
             )
     if len(classes) <= palette.N:
-        _legend(ax, crosses, names, loc="upper left", bbox_to_anchor=(1, 1))
+        add_legend(ax, crosses, names, loc="upper left", bbox_to_anchor=(1, 1))
     ax.set(xlabel="first principal axis", ylabel="second principal axis")
     return ax
 
@@ -161,8 +161,9 @@ def as_plain(names: Iterable[Any], most: int = 32, keep_end: bool = False) -> li
     return [text if len(text) <= most else shorten(text) for text in texts]
 
 
-def _legend(ax: Axes, handles: list[Any], names: list[str], **place: Any) -> None:
-    for text in ax.legend(handles, names, **place).get_texts():
+def add_legend(owner: Any, handles: list[Any], names: list[str], **place: Any) -> None:
+    """Give axes or a figure a legend whose names are not read as formulas."""
+    for text in owner.legend(handles, names, **place).get_texts():
         text.set_parse_math(False)
 
 

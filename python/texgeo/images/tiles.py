@@ -40,6 +40,16 @@ def within(window: Window, outer: Window) -> Window:
     )
 
 
+def in_cells(window: Window, side: int) -> Window:
+    """Return the square cells of ``side`` pixels that ``window`` touches."""
+    return tuple(slice(part.start // side, -(-part.stop // side)) for part in window)
+
+
+def cell_counts(shape: Sequence[int], side: int) -> tuple[int, ...]:
+    """Return how many cells of ``side`` pixels cover each axis."""
+    return tuple(-(-size // side) for size in shape)
+
+
 def bounding(windows: Sequence[Window]) -> Window:
     """Return the least window that holds all of these."""
     return tuple(

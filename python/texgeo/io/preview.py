@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from texgeo.evaluation.thinning import Thinned, display_range
 from texgeo.images.batches import Array, Window
 from texgeo.io.atomic import PathLike, atomic_output
 
@@ -11,21 +12,15 @@ _SIDE = 600
 MAX_PANELS = 20
 
 
-class Preview:
+class Preview(Thinned):
     """Keeps every n-th pixel of the first `MAX_PANELS` bands."""
 
     def __init__(self, shape: tuple[int, ...], names: Sequence[str]) -> None:
         self._shape, self._names = shape, names[:MAX_PANELS]
-        self.step = -(-max(shape[:2]) // _SIDE)
-        height, width = (-(-side // self.step) for side in shape[:2])
-        self.values = np.full((height, width, len(self._names)), np.nan)
+        super().__init__(shape, _SIDE, len(self._names))
 
     def add(self, window: Window, block: Array) -> None:
-        step = self.step
-        target = tuple(slice(-(-part.start // step), -(-part.stop // step)) for part in window)
-        self.values[target] = block[
-            -window[0].start % step :: step, -window[1].start % step :: step, :MAX_PANELS
-        ]
+        super().add(window, block[..., :MAX_PANELS])
 
     def save(self, path: PathLike) -> None:
         """Draw a panel a band."""
@@ -41,7 +36,7 @@ class Preview:
             ax = figure.add_subplot(rows, columns, band + 1)
             ax.set_title(name, parse_math=False)
             values = np.ma.masked_invalid(self.values[..., band])
-            low, high = np.percentile(values.compressed(), [2, 98]) if values.count() else (0, 1)
+            low, high = display_range(values, 2)
             extent = (0, self._shape[1], self._shape[0], 0)
             picture = ax.imshow(
                 values, "viridis", vmin=low, vmax=high, extent=extent, interpolation="nearest"

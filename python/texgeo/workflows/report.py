@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from texgeo.evaluation.curves import LearningCurve, summarize_curves
-from texgeo.evaluation.figures import render_thumbnail
+from texgeo.evaluation.figures import as_png, thumbnail
 from texgeo.evaluation.plots import plot_class_spread, plot_confusion, plot_learning_curves
 from texgeo.images.batches import Array
 from texgeo.images.patches import apply_gain
@@ -119,7 +119,7 @@ def _worst_mistakes(evaluation: Evaluation, curve: LearningCurve) -> list[dict[s
     worst = order[errors[order] > 0]
     return [
         {
-            "picture": address(render_thumbnail(pixels)),
+            "picture": address(as_png(thumbnail(pixels))),
             "origin": evaluation.origins[sample],
             "truth": curve.classes[curve.truth[sample]],
             "taken_for": curve.classes[wrong[sample].argmax()],

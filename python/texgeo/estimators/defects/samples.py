@@ -7,12 +7,9 @@ import numpy as np
 
 from texgeo.estimators.defects.cell_models import ZONES, CellSample, Feature
 from texgeo.images.batches import Array, Batch, Window
+from texgeo.images.tiles import in_cells
 
 Samples: TypeAlias = dict[Feature, CellSample]
-
-
-def in_cells(window: Window, side: int) -> Window:
-    return tuple(slice(span.start // side, -(-span.stop // side)) for span in window)
 
 
 def sample_cells(

@@ -11,7 +11,6 @@ from texgeo import _core
 from texgeo.estimators.defects.cell_models import CellModel
 from texgeo.estimators.defects.samples import (
     Samples,
-    in_cells,
     join_samples,
     sample_cells,
     with_gaps,
@@ -21,7 +20,7 @@ from texgeo.images.batches import Batch
 from texgeo.images.errors import ImageError
 from texgeo.images.tasks import side_by_side
 from texgeo.images.tiler import scan
-from texgeo.images.tiles import Source, Tile, tiles, within
+from texgeo.images.tiles import Source, Tile, cell_counts, in_cells, tiles, within
 from texgeo.runtime.progress import Progress
 
 T = TypeVar("T")
@@ -129,7 +128,7 @@ class GoodImages:
             anomalies = _core.anomaly_map(pixels, models=others[part.fold], **levels._asdict())
             return Peaks.of(anomalies[part.tile.inner])
 
-        grids = [[-(-size // BLOCK_SIDE) for size in image.shape] for image in self._images]
+        grids = [cell_counts(image.shape, BLOCK_SIDE) for image in self._images]
         images = [Peaks(np.zeros(grid, np.float32), np.zeros(grid, np.int16)) for grid in grids]
         for part, peaks in zip(self._parts, self._each(peaks_of, "Calibrating"), strict=True):
             window = in_cells(part.tile.window, BLOCK_SIDE)
@@ -140,7 +139,7 @@ class GoodImages:
         shape, is_only = self._images[number].shape, len(self._images) == 1
         if 0 in shape:
             raise ImageError(number, "is empty; remove it")
-        halves = [-(-size // 2) for size in shape]
+        halves = cell_counts(shape, 2)
         side = [min(half, _TILE_SIDE) for half in halves] if is_only else _TILE_SIDE
         for tile in tiles(shape, side, _core.ANOMALY_REACH, _core.ANOMALY_ALIGNMENT):
             lower, right = (a.start >= half for a, half in zip(tile.window, halves, strict=True))

@@ -1,6 +1,5 @@
 """A picture of an image under its anomaly map, gathered as the tiles pass."""
 
-import io
 import math
 
 import numpy as np
@@ -8,13 +7,12 @@ from PIL import Image, ImageDraw
 from scipy import ndimage
 
 from texgeo.estimators.defects.inspection import Inspection
-from texgeo.estimators.defects.samples import in_cells
 from texgeo.evaluation.figures import thumbnail
 from texgeo.images.bands import with_roles
 from texgeo.images.batches import Array, Window
 from texgeo.images.streams import as_masked_array
 from texgeo.images.tiler import plan, scan
-from texgeo.images.tiles import Source
+from texgeo.images.tiles import Source, cell_counts, in_cells
 from texgeo.io.rasters import Raster
 
 # Red, green, blue and opacity, at these multiples of the threshold.
@@ -33,7 +31,7 @@ class Overlay:
         most_pixels = most_pixels or _MOST_PIXELS
         self._raster = raster
         self._step = math.ceil(math.sqrt(math.prod(raster.shape[:2]) / most_pixels))
-        self._peaks = np.zeros([-(-side // self._step) for side in raster.shape[:2]], np.float32)
+        self._peaks = np.zeros(cell_counts(raster.shape[:2], self._step), np.float32)
 
     def add(self, window: Window, anomalies: Array) -> None:
         step = self._step
@@ -75,9 +73,3 @@ class Overlay:
         inside = ndimage.binary_dilation(self._peaks > 0, iterations=_BOX_MARGIN)
         line = Image.fromarray(ndimage.binary_dilation(inside) & ~inside)
         return Image.composite(Image.new("RGB", picture.size, _OUTLINE_COLOUR), picture, line)
-
-
-def as_png(picture: Image.Image) -> bytes:
-    content = io.BytesIO()
-    picture.save(content, "PNG", compress_level=1)
-    return content.getvalue()

@@ -86,7 +86,8 @@ def inspect_files(
                 write = stack.enter_context(create_raster(target, raster, np.uint8, ["defects"]))
                 outputs["on_defects"] = lambda window, found: write(window, found * np.uint8(255))
             if overlays:
-                from texgeo.workflows.defects.overlay import Overlay, as_png  # loads Matplotlib
+                from texgeo.evaluation.figures import as_png  # loads Matplotlib
+                from texgeo.workflows.defects.overlay import Overlay
 
                 overlay = Overlay(raster)
                 outputs["on_map"] = overlay.add

@@ -8,6 +8,7 @@ from matplotlib.ticker import LogLocator
 from sklearn.metrics import roc_curve
 
 from texgeo.evaluation.defect_scores import pixel_roc
+from texgeo.evaluation.figures import as_png
 from texgeo.images.batches import Array
 from texgeo.images.tiles import tiles
 from texgeo.io.atomic import PathLike, check_output
@@ -15,7 +16,7 @@ from texgeo.io.labels import open_labels
 from texgeo.workflows.defects.evaluate import DefectEvaluation
 from texgeo.workflows.defects.files import opener_for
 from texgeo.workflows.defects.layout import GOOD, Case
-from texgeo.workflows.defects.overlay import Overlay, as_png
+from texgeo.workflows.defects.overlay import Overlay
 from texgeo.workflows.pages import REPORT_SUFFIXES, address, figure_address, write_page
 
 _SHOWN, _SHOWN_FOUND = 8, 4
