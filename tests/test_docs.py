@@ -55,6 +55,12 @@ def test_examples_run(page, tmp_path, monkeypatch):
         texgeo.set_num_threads(None)
 
 
+def test_the_cpp_page_names_every_public_header():
+    page = (ROOT / "docs/cpp.md").read_text(encoding="utf-8")
+    named = set(re.findall(r"`(\w+\.hpp)`", page))
+    assert named == {header.name for header in ROOT.glob("cpp/include/texgeo/*.hpp")}
+
+
 @pages(PAGES)
 def test_links_lead_to_files(page):
     prose = BLOCK.sub("", page.read_text(encoding="utf-8"))
