@@ -14,7 +14,7 @@ from tests.oracles import wavelets as numpy_peer
 import texgeo
 
 PHOTOGRAPHS = sorted((Path(texgeo.__file__).parent / "workflows/photographs").glob("*.png"))
-# Ours, then the fastest peer, whose tolerance is the loosest that keeps within 1e-3, then SciPy's law.
+# Ours, then the fastest peer at the loosest tolerance that keeps within 1e-3, then SciPy's law.
 FITS = {
     "fit_weibull": (texgeo.fit_weibull, partial(numpy_peer.weibull, tol=3e-4), "weibull_min"),
     "fit_ggd by likelihood": (
