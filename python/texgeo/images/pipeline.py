@@ -10,7 +10,7 @@ from sklearn.utils.metaestimators import available_if
 class ImagePipeline(Pipeline):
     """A pipeline whose `score` takes ``mask``, which scikit-learn's drops unless routing is on."""
 
-    @available_if(lambda self: hasattr(self.steps[-1][1], "score"))
+    @available_if(lambda self: hasattr(self[-1], "score"))  # type: ignore[untyped-decorator]
     def score(self, X: Any, y: Any = None, sample_weight: Any = None, **params: Any) -> float:
         """Return the last step's score. ``mask`` is true at the pixels to use."""
         if "mask" not in params or get_config()["enable_metadata_routing"]:
