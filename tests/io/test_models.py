@@ -259,7 +259,7 @@ def test_a_file_keeps_its_reading_under_the_lowest_format(fitted, tmp_path, name
 def test_options_complete_a_reading_but_cannot_contradict_it():
     model = texgeo.WaveletGGD()
     keep_reading(model, band=[2], nodata=0)
-    assert reading_of(model, band=np.int64(2), tile=64, nodata=-1) == (2, 64, -1)
-    assert reading_of(model, band=[]) == (2, None, 0)
+    assert reading_of(model, band=np.int64(2), tile=64, nodata=-1) == Reading(2, 64, -1)
+    assert reading_of(model, band=[]) == Reading(2, None, 0)
     with pytest.raises(ValueError, match="band is 3, but the model was trained with band 2"):
         reading_of(model, band=3)

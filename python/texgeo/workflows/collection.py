@@ -15,7 +15,8 @@ from texgeo.descriptors.recipes import LEAST_SIDE
 from texgeo.images.batches import Array
 from texgeo.images.errors import ImageError
 from texgeo.io.atomic import PathLike, atomic_output
-from texgeo.io.rasters import open_raster
+from texgeo.io.model_bands import open_for_model, shared_bands
+from texgeo.io.models import Reading
 from texgeo.io.read_ahead import WHOLE_FILE_BYTES, load_files, run_ahead, thread_pool
 from texgeo.io.samples import Place, Tiling, read_sample
 from texgeo.io.streaming import OnError, map_samples
@@ -43,7 +44,9 @@ class Collection:
         progress: Progress,
     ) -> None:
         self.paths, self._progress = paths, progress
-        self._opener = partial(open_raster, band=band, nodata=nodata)
+        self._opener = partial(
+            open_for_model, reading=Reading(band, tile, nodata, shared_bands(paths, band))
+        )
         self.tiling = None if tile is None else Tiling(tile, cover_edges=True, blank=0)
         if tile is not None and tile < LEAST_SIDE:
             raise ValueError(f"tile is {tile}; the least is {LEAST_SIDE}")

@@ -16,6 +16,7 @@ from texgeo.images.batches import Array
 from texgeo.images.patches import apply_gain
 from texgeo.io.atomic import PathLike
 from texgeo.io.datasets import Dataset, read_dataset
+from texgeo.io.model_bands import shared_bands
 from texgeo.io.streaming import apply, read_samples
 from texgeo.runtime.arguments import choice
 from texgeo.runtime.progress import Progress, silent
@@ -149,6 +150,7 @@ def evaluate(
     rng = np.random.default_rng(seed)
     descriptions = Descriptions(estimators.values())
     origins, files = [], []
+    shared_bands(dataset.paths, band)
     chunks = read_samples(dataset.paths, tile, progress, band=band, nodata=nodata)
     chunks = check_one_depth(chunks, estimators.values())
     for chunk in limit_held_pixels(chunks, estimators.values()):

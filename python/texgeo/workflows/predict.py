@@ -13,8 +13,8 @@ from texgeo.images.batches import Array
 from texgeo.images.transformer import ImageTransformer
 from texgeo.io.atomic import PathLike
 from texgeo.io.datasets import find_images
+from texgeo.io.model_bands import open_for_model
 from texgeo.io.models import reading_of
-from texgeo.io.rasters import open_raster
 from texgeo.io.read_ahead import Opener
 from texgeo.io.samples import Place, Tiling
 from texgeo.io.streaming import OnError, map_samples
@@ -106,13 +106,14 @@ def prepare(
             "use one from `texgeo train`"
         )
     check_is_fitted(model)
-    band, tile, nodata = reading_of(model, band=band, tile=tile, nodata=nodata)
+    reading = reading_of(model, band=band, tile=tile, nodata=nodata)
+    tile = reading.tile
     if tile is None and (overlap or blank is not None):
         raise ValueError("overlap and blank are for tiles; give a tile's side too (--tile)")
     tiling = None if tile is None else Tiling(tile, overlap, cover_edges=True, blank=blank or 0)
     # A model of format 1 learned from stored values, without a file's scale and offset.
     scaled = not (isinstance(first, ImageTransformer | TextureClassifier) and first.by_count_)
-    return partial(open_raster, band=band, nodata=nodata, scaled=scaled), tiling
+    return partial(open_for_model, reading=reading, scaled=scaled), tiling
 
 
 def predict(model: Any, images: list[Array]) -> Iterable[Prediction]:

@@ -19,8 +19,9 @@ from texgeo.images.tiler import Operator, write_tiles
 from texgeo.io.atomic import atomic_output
 from texgeo.io.errors import FileError, check_sides, check_size, naming
 from texgeo.io.labels import Labels, open_labels
+from texgeo.io.model_bands import open_for_model
 from texgeo.io.models.reading import Reading
-from texgeo.io.rasters import Raster, open_raster
+from texgeo.io.rasters import Raster
 from texgeo.io.strokes import open_strokes
 from texgeo.io.vectors import POLYGON_SUFFIXES
 from texgeo.io.volumes import open_label_volume, open_volume, write_volume
@@ -106,9 +107,8 @@ class FileLabeller:
     ) -> Overlay | None:
         with ExitStack() as files:
             enter = files.enter_context
-            band, _, nodata = self._reading
             scaled = not self._segmenter.scale_["by_count"]  # format 1 learned the stored values
-            raster = enter(open_raster(path, band, nodata=nodata, scaled=scaled))
+            raster = enter(open_for_model(path, self._reading, scaled))
             operator = self._operator(path, [raster], outputs)
             true = enter(self._open_truth(truth, raster)) if truth else None
             writers = [enter(self._legend.create_labels(outputs.labels, raster))]

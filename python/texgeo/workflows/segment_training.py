@@ -9,6 +9,7 @@ from texgeo.estimators.segmenter.segmenter import TextureSegmenter
 from texgeo.evaluation.heat_maps import class_colours
 from texgeo.io.datasets import find_images
 from texgeo.io.labels import Labels
+from texgeo.io.model_bands import shared_bands
 from texgeo.io.models import keep_reading
 from texgeo.io.rasters import Band, open_raster
 from texgeo.io.strokes import open_strokes
@@ -57,8 +58,10 @@ def train_segmenter(
     """
     images: list[Any] = []
     drawn: list[Labels] = []
+    pairs = pair_files(find_images(source), strokes)
+    band_names = shared_bands(pairs, band)
     with ExitStack() as stack:
-        for path, own in pair_files(find_images(source), strokes).items():
+        for path, own in pairs.items():
             if own.suffix.lower() not in POLYGON_SUFFIXES and is_stack(own, bands=0):
                 volume = open_volume(path, band, nodata=nodata)
                 marks = np.ma.masked_equal(open_label_volume(own, volume), 0)
@@ -76,7 +79,7 @@ def train_segmenter(
     if colours := {label: rgb for each in drawn for label, rgb in each.colours.items()}:
         usual = zip(classes, class_colours(len(classes)).values(), strict=True)
         segmenter.colours_ = np.array([colours.get(k, rgb)[:3] for k, rgb in usual], np.uint8)
-    keep_reading(segmenter, band=band, nodata=nodata)
+    keep_reading(segmenter, band=band, nodata=nodata, band_names=band_names)
     return segmenter
 
 

@@ -20,6 +20,7 @@ from texgeo.images.batches import Array
 from texgeo.images.errors import ImageError
 from texgeo.io.atomic import PathLike
 from texgeo.io.datasets import Dataset, read_dataset
+from texgeo.io.model_bands import shared_bands
 from texgeo.io.models import keep_reading
 from texgeo.io.outcomes import name_file
 from texgeo.io.samples import Sample
@@ -76,14 +77,14 @@ def train(
     [model] = make_estimators({str(method): method}, METHODS, parameters, seed).values()
     dataset = read_dataset(data, file_classes=tile is not None)
     check_classes(dataset.labels, [model])
-    groups = group_numbers(dataset)
+    groups, band_names = group_numbers(dataset), shared_bands(dataset.paths, band)
     read = partial(read_samples, dataset.paths, progress=progress, band=band, nodata=nodata)
     if isinstance(model, DescribesImages):
         _fit_to_images(model, dataset, groups, read(tile))
     else:
         fix_range(model, read(None))
         _fit_to_descriptions(model, dataset, groups, check_one_depth(read(tile), [model]))
-    keep_reading(model, band=band, tile=tile, nodata=nodata)
+    keep_reading(model, band=band, tile=tile, nodata=nodata, band_names=band_names)
     return model
 
 

@@ -16,13 +16,20 @@ class Reading(NamedTuple):
     """The side of the tiles that are the samples."""
     nodata: float | None = None
     """The fill value, for files that declare none."""
+    band_names: tuple[str, ...] | None = None
+    """Those of the training files, if their bands were spectral."""
 
 
 def keep_reading(
-    model: Any, *, band: Any = None, tile: int | None = None, nodata: float | None = None
+    model: Any,
+    *,
+    band: Any = None,
+    tile: int | None = None,
+    nodata: float | None = None,
+    band_names: tuple[str, ...] | None = None,
 ) -> None:
     """Record on a fitted estimator or pipeline, as ``reading_``, how its files were read."""
-    model.reading_ = _as_reading(band, tile, nodata)
+    model.reading_ = _as_reading(band, tile, nodata)._replace(band_names=band_names)
 
 
 def reading_of(
@@ -35,7 +42,7 @@ def reading_of(
     """
     kept, given = vars(model).get("reading_", Reading()), _as_reading(band, tile, nodata)
     for name, own, other in (("band", kept.band, given.band), ("tile", kept.tile, given.tile)):
-        if own is not None and other is not None and own != other:
+        if own is not None and other is not None and str(own).casefold() != str(other).casefold():
             raise ValueError(
                 f"{name} is {other!r}, but the model was trained with {name} {own!r}; "
                 f"leave {name} out, or train again"

@@ -8,9 +8,10 @@ from typing import Any, TypeVar
 from texgeo.estimators.defects.detector import DefectDetector
 from texgeo.images.errors import ImageError
 from texgeo.images.tasks import side_by_side
+from texgeo.io.model_bands import open_for_model
 from texgeo.io.models import reading_of
 from texgeo.io.outcomes import name_file
-from texgeo.io.rasters import Band, Raster, open_raster
+from texgeo.io.rasters import Band, Raster
 from texgeo.io.streaming import OnError
 from texgeo.runtime.progress import Progress, silent
 
@@ -30,7 +31,7 @@ def opener_for(detector: Any, band: Band = None, nodata: float | None = None) ->
             "use one from `texgeo train --method defects`"
         )
     reading = reading_of(detector, band=band, nodata=nodata)
-    return lambda path: open_raster(path, reading.band, nodata=reading.nodata)
+    return lambda path: open_for_model(path, reading)
 
 
 def each_file(

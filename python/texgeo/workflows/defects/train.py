@@ -10,6 +10,7 @@ from texgeo.estimators.defects.training import GoodImage
 from texgeo.images.errors import ImageError
 from texgeo.io.atomic import PathLike
 from texgeo.io.datasets import find_images
+from texgeo.io.model_bands import shared_bands
 from texgeo.io.models import keep_reading
 from texgeo.io.outcomes import name_file
 from texgeo.io.rasters import Band, open_raster
@@ -57,6 +58,7 @@ def train_detector(
     array([-1])
     """
     paths, images = find_good_images(sources), []
+    band_names = shared_bands(paths, band)
     for path in paths:
         opener = partial(open_raster, path, band, nodata=nodata)
         with opener() as raster:
@@ -65,5 +67,5 @@ def train_detector(
         detector = DefectDetector(false_alarms).fit_images(images, progress)
     except ImageError as error:
         raise name_file(paths[error.index], error) from None
-    keep_reading(detector, band=band, nodata=nodata)
+    keep_reading(detector, band=band, nodata=nodata, band_names=band_names)
     return detector
