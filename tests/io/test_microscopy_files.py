@@ -154,3 +154,29 @@ def test_channels_in_several_ome_files(channels):
     Path("2.ome.tif").unlink()
     with pytest.raises(ValueError, match="plane 3 of its stack is missing"):
         read_image("0.ome.tif")
+
+
+@pytest.mark.parametrize("metadata", [None, {}, {"axes": "YX"}])
+def test_pages_of_several_shapes_are_not_read_as_the_first(channels, metadata):
+    for name, other in {"a.tif": channels[1, 5:], "b.tif": channels[0, ::2, ::2]}.items():
+        with tifffile.TiffWriter(name) as tiff:
+            tiff.write(channels[0], metadata=metadata)
+            tiff.write(other, metadata=metadata)
+    with pytest.raises(ValueError, match="separate images"):
+        read_image("a.tif")
+    assert_array_equal(read_image("b.tif"), channels[0])
+
+
+def test_an_unmarked_thumbnail_may_come_first(channels):
+    with tifffile.TiffWriter("a.tif") as tiff:
+        tiff.write(channels[0, ::4, ::4])
+        tiff.write(channels[0])
+    assert_array_equal(read_image("a.tif"), channels[0])
+
+
+@pytest.mark.parametrize("count", [2, 5, 10])
+def test_bands_that_tifffile_saves_as_narrow_pages(rng, count):
+    image = rng.integers(0, 4000, (40, 50, count), np.uint16)
+    tifffile.imwrite("a.tif", image)
+    assert_array_equal(read_image("a.tif"), image)
+    assert_array_equal(read_image("a.tif", band=2), image[..., 1])

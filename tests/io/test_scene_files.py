@@ -276,3 +276,10 @@ def test_infrared_is_found_in_a_small_footprint():
     pixels[300:400] = 90
     write_scene("a.tif", pixels)
     assert band_roles(read_image("a.tif")) == "spectral"
+
+
+def test_a_mask_beside_a_file_may_be_in_capitals(bands):
+    with rasterio.Env(GDAL_TIFF_INTERNAL_MASK=False):
+        write_scene("A.TIF", bands[..., 0], mask=bands[..., 0] > 9)
+    Path("A.TIF.msk").rename("A.TIF.MSK")
+    assert_array_equal(read_image("A.TIF").mask, bands[..., 0] <= 9)

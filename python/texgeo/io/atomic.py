@@ -92,7 +92,7 @@ def atomic_raster(path: PathLike) -> Iterator[Path]:
 
 def _sidecars(path: Path, replaces: bool) -> Iterator[Path]:
     """Yield the files that would describe ``path``, but no world file that another image uses."""
-    for ending in (".ovr", ".aux.xml", ".msk", ".msk.ovr", ".aux"):
+    for ending in (".ovr", ".aux.xml", ".msk", ".MSK", ".msk.ovr", ".aux"):
         yield path.with_name(path.name + ending)
     kind = path.suffix[1:].lower()
     sharers = {

@@ -69,7 +69,8 @@ def open_source(path: PathLike, volume: bool = False) -> tuple[Source, str]:
         return open_array(name, volume), kind
     if kind == "VRT" and not name.lower().endswith(".vrt"):
         raise ValueError("it is a VRT, which reads other files; end its name in .vrt to allow that")
-    has_sidecar = os.access(f"{name}.aux.xml", os.F_OK) or os.access(f"{name}.msk", os.F_OK)
+    endings = (".aux.xml", ".msk", ".MSK") if name[-1].isupper() else (".aux.xml", ".msk")
+    has_sidecar = any(os.access(name + ending, os.F_OK) for ending in endings)
     if kind == "GTiff":
         if small and not has_sidecar and (plain := open_plain_tiff(content)):
             return plain, kind

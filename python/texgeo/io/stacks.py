@@ -51,7 +51,10 @@ def find_stack(tiff: Any) -> Stack:
         return _from_series(tiff)
     every = list(tiff.pages)
     images = [page for page in every if not (page.is_reduced or page.is_mask)] or [first]
-    pages = [page for page in images if page.shape == images[0].shape]
+    largest = max(images, key=lambda page: page.imagelength * page.imagewidth)
+    pages = [page for page in images if page.shape == largest.shape]
+    if any(page.shape != largest.shape and not _is_preview(page, largest) for page in images):
+        raise ValueError("its pages are separate images of several shapes; save one a file")
     if any(page.dtype != pages[0].dtype for page in pages):
         raise ValueError("its pages differ in type; save one image a file")
     stack = Stack(pages[0], pages.__getitem__, [(number,) for number in range(len(pages))])
@@ -61,10 +64,18 @@ def find_stack(tiff: Any) -> Stack:
     return stack
 
 
+def _is_preview(page: Any, image: Any) -> bool:
+    """Tell a thumbnail, an overview or a slide's label that is not marked as one."""
+    if image.is_tiled:
+        return bool(page.shape != image.shape)
+    sides = ((page.imagelength, image.imagelength), (page.imagewidth, image.imagewidth))
+    return all(2 * side <= full + 1 for side, full in sides)
+
+
 def _from_series(tiff: Any) -> Stack:
     series, *others = tiff.series
     others = [other for other in others if not (other.name or "").lower().startswith(_SIDE_IMAGES)]
-    if any(tiff.is_ome or other.keyframe.shape == series.keyframe.shape for other in others):
+    if any(tiff.is_ome or not _is_preview(other.keyframe, series.keyframe) for other in others):
         raise ValueError(f"the file holds {len(others) + 1} separate images; save one a file")
     page = series.keyframe
     # The axes that run over pages come before those within a page.

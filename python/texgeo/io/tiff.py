@@ -16,7 +16,7 @@ from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC
 
 from texgeo.images.batches import Array
 from texgeo.io.errors import check_sides, check_size, truncated
-from texgeo.io.sources import RGB_NAMES, Source, Window
+from texgeo.io.sources import RGB_NAMES, DecodedSource, Source, Window
 from texgeo.io.stacks import Stack, find_stack
 
 SOFTWARE = "texgeo"
@@ -26,6 +26,7 @@ _APERIO_YCBCR = 33003
 _MANY_BLOCKS = 256
 """From here on it pays that GDAL goes from block to block without locking the interpreter."""
 _CACHE_BYTES = 2**26
+_MOST_BARE_BANDS = 16
 
 
 class TiffSource(Source):
@@ -140,6 +141,9 @@ def open_tiff(path: str, has_sidecar: bool) -> Source:
         last = max(range(len(page.dataoffsets)), key=page.dataoffsets.__getitem__)
         if page.dataoffsets[last] + page.databytecounts[last] > page.parent.filehandle.size:
             raise truncated()
+        if _holds_bands_as_columns(stack):
+            shape = (stack.depth, page.imagelength, page.imagewidth)
+            return DecodedSource(shape, page.dtype, lambda: tifffile.imread(path))
         source: Source
         alone = (stack.depth, stack.channels, page.index) == (1, 1, 0)
         if alone and (has_sidecar or stack.has_mask or _needs_gdal(page)):
@@ -164,6 +168,17 @@ def open_tiff(path: str, has_sidecar: bool) -> Source:
         if isinstance(source, TiffSource):
             cleanup.pop_all()
         return source
+
+
+def _holds_bands_as_columns(stack: Stack) -> bool:
+    """tifffile saves a bare ``(h, w, bands)`` array that is not RGB as ``h`` narrow pages."""
+    page = stack.page
+    return (
+        page.is_shaped
+        and "axes" not in page.description
+        and page.samplesperpixel == 1
+        and page.imagewidth <= min(_MOST_BARE_BANDS, stack.depth / 4, page.imagelength / 4)
+    )
 
 
 def _needs_gdal(page: Any) -> bool:
