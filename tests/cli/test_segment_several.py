@@ -152,3 +152,15 @@ def test_polygons_name_their_classes_alike_in_all_files(shell):
     assert (texgeo.read_labels("out/a.tif") == 3 - np.searchsorted([3, 7], TRUTH)).mean() > 0.9
     rows = shell("segment a.png --model m.texgeo -o c.tif --truth a.geojson --field cover").rows
     assert min(float(row["iou"]) for row in rows if row["class"] in ("forest", "water")) > 0.85
+
+
+@pytest.mark.parametrize(("mark", "nodata"), [(None, None), (255, None), (9, 9), (-1, None)])
+def test_class_zero_is_scored_however_the_truth_marks_the_unknown(shell, mark, nodata):
+    classes = (TRUTH != 3).astype(np.int16 if mark == -1 else np.uint8)
+    write_scene("marks.tif", np.where(STROKES, classes, 255).astype(np.uint8), nodata=255)
+    if mark:
+        classes[:2] = mark
+    write_scene("true.tif", classes, nodata=nodata)
+    rows = shell("segment a.png --strokes marks.tif -o out.tif --truth true.tif --detail 1").rows
+    counts = [(classes == 0).sum(), (classes == 1).sum()]
+    assert [int(row["pixels"]) for row in rows] == [*counts, sum(counts)]

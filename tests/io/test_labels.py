@@ -315,3 +315,29 @@ def test_a_transparent_value_does_not_make_numbers_paint(tmp_path):
 def test_thin_zones_of_a_colour_ramp_are_not_lost_in_silence(read):
     with pytest.warns(UserWarning, match="#280000, #500000"):
         read(np.dstack([EXACT["zones"], 0 * RADIUS, 0 * RADIUS]).astype(np.uint8))
+
+
+def test_a_grey_gif_gives_its_values(read):
+    zones = np.repeat(np.uint8([[1, 2, 7]]), 4, axis=0)
+    assert_array_equal(read(Image.fromarray(zones), "a.gif"), zones)
+
+
+@pytest.mark.parametrize("name", ["a.webp", "a.jp2"])
+def test_lossy_labels_are_refused(tmp_path, name):
+    zones = np.kron(np.uint8([[0, 100], [200, 50]]), np.ones((35, 35), np.uint8))
+    options = {"a.webp": ({}, {"lossless": True}), "a.jp2": ({"irreversible": True}, {})}
+    Image.fromarray(zones).save(tmp_path / name, **options[name][0])
+    with pytest.raises(ValueError, match="blurs labels"):
+        read_labels(tmp_path / name)
+    Image.fromarray(zones).save(tmp_path / name, **options[name][1])
+    assert_array_equal(read_labels(tmp_path / name), zones)
+
+
+def test_regions_name_a_zero_that_may_be_a_label(tmp_path):
+    write_scene(tmp_path / "a.tif", np.uint8([[0, 1, 255]]), nodata=255)
+    with (
+        pytest.warns(UserWarning, match="the value 0 is left out"),
+        open_raster(tmp_path / "a.tif") as like,
+        open_labels(tmp_path / "a.tif", like) as labels,
+    ):
+        assert labels[:, :].tolist() == [[0, 1, 0]]

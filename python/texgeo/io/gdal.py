@@ -76,6 +76,9 @@ class GdalSource(Source):
         dtype = np.complex64 if complex_values else np.result_type(*dataset.dtypes)
         super().__init__((*dataset.shape, dataset.count), dtype)
         self.block_shape, self.names = dataset.block_shapes[0], dataset.descriptions
+        if self._driver == "JP2OpenJPEG":
+            said = dataset.get_tag_item("COMPRESSION_REVERSIBILITY", "IMAGE_STRUCTURE")
+            self.lossy = said == "LOSSY"
         kinds = dataset.colorinterp
         self.declare_kinds([kind.name for kind in kinds])
         self.alpha_by_default = self._driver != "PNG"

@@ -1,7 +1,8 @@
 """Reads a label image, as numbers or as paint, without changing a label."""
 
+import warnings
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
@@ -101,12 +102,43 @@ def open_labels(path: PathLike, like: Raster, *, field: str | None = None) -> It
     with open_label_file(path, like) as raster:
         with naming(path):
             painting = _as_painting(raster)
+        # Where another value marks the pixels without a label, 0 may be meant as one.
+        may_mean_zero, has_zero = any(raster.source.nodata), False
+
+        def read(window: Window) -> Array:
+            nonlocal has_zero
+            if painting:
+                return painting.labels[window]
+            with naming(path):
+                labels = as_integers(raster[window])
+            if may_mean_zero and (labels == 0).filled(False).any():
+                has_zero = True
+            return labels.filled(0)
+
+        yield Labels(raster.shape[:2], read, block_shape=(1, 1) if painting else raster.block_shape)
+    if has_zero:
+        warnings.warn(
+            f"{path}: the value 0 is left out, like its nodata; if 0 is a label, number from 1",
+            stacklevel=3,
+        )
+
+
+@contextmanager
+def open_classes(path: PathLike, like: Raster, classes: Collection[int]) -> Iterator[Labels]:
+    """Open true labels for ``classes`` that include 0. Windows are masked where none is known."""
+    with open_label_file(path, like) as raster:
+        if raster.roles in ("rgb", "rgba"):
+            raise FileError(f"{path} holds colours, and the classes are numbers; save one band")
+        marks = {-1, np.iinfo(raster.dtype).max if raster.dtype.kind == "u" else -1} - {*classes}
 
         def read(window: Window) -> Array:
             with naming(path):
-                return painting.labels[window] if painting else _as_regions(raster[window])
+                labels = as_integers(raster[window])
+            for mark in marks:
+                labels = np.ma.masked_where(labels.data == mark, labels)
+            return labels
 
-        yield Labels(raster.shape[:2], read, block_shape=(1, 1) if painting else raster.block_shape)
+        yield Labels(raster.shape[:2], read, block_shape=raster.block_shape)
 
 
 @contextmanager
@@ -118,7 +150,9 @@ def open_label_file(path: PathLike, like: Raster | None = None) -> Iterator["Lab
         with naming(path):
             check_one_plane(source)
             if source.lossy:
-                raise ValueError("JPEG blurs labels; save the label image as PNG or lossless TIFF")
+                raise ValueError(
+                    "lossy compression, as in JPEG, blurs labels; save them as PNG or lossless TIFF"
+                )
             raster = LabelRaster(path, source.read_indices(), kind)
         if like is not None:
             _check_same_grid(like, raster)
@@ -133,6 +167,8 @@ class LabelRaster(Raster):
     def __init__(self, path: PathLike, source: Any, kind: str) -> None:
         self.palette: Array | None = source.palette
         self._labels = None
+        if kind == "GIF" and self.palette is not None and _is_grey(self.palette):
+            self._labels, self.palette = self.palette[:, 0], None
         if source.colours_are_labels and self.palette is not None:
             self._labels = to_labels(self.palette)
             self._labels[1:][self._labels[1:] == 0] = BLACK
@@ -154,6 +190,11 @@ class LabelRaster(Raster):
 
     def _interpret(self, stored: Array) -> Array:
         return super()._interpret(stored) if self._labels is None else self._labels[stored]
+
+
+def _is_grey(palette: Array) -> bool:
+    """GIF has no grey mode, so programs list the values that occur, and pad the list with black."""
+    return bool((palette == palette[:, :1]).all())
 
 
 def as_integers(values: Array) -> np.ma.MaskedArray:

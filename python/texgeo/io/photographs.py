@@ -148,7 +148,13 @@ def open_gif(content: bytes) -> Source:
 def open_webp(content: bytes) -> Source:
     from PIL.WebPImagePlugin import WebPImageFile
 
-    return _from_pillow(WebPImageFile(io.BytesIO(content)))
+    source = _from_pillow(WebPImageFile(io.BytesIO(content)))
+    start = 12
+    while start < len(content) and not content.startswith(b"VP8 ", start):
+        length = int.from_bytes(content[start + 4 : start + 8], "little")
+        start += 8 + length + length % 2
+    source.lossy = start < len(content)
+    return source
 
 
 def open_avif(content: bytes) -> Source:

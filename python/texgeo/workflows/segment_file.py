@@ -18,7 +18,7 @@ from texgeo.images.batches import Array, Batch, Window
 from texgeo.images.tiler import Operator, write_tiles
 from texgeo.io.atomic import atomic_output
 from texgeo.io.errors import FileError, check_sides, check_size, naming
-from texgeo.io.labels import Labels, open_labels
+from texgeo.io.labels import Labels, open_classes, open_labels
 from texgeo.io.model_bands import open_for_model
 from texgeo.io.models.reading import Reading
 from texgeo.io.rasters import Raster
@@ -57,8 +57,8 @@ class _Results:
         if truth is not None:
             true = truth[window]
             known = labelled & ~np.ma.getmaskarray(true)
-            if self._legend.no_label == 0:
-                known &= np.asarray(true) != 0
+            for mark in {0, -1} - self._legend.names.keys():
+                known &= np.asarray(true) != mark
             own = Agreement()
             own.add(np.asarray(true)[known], labels[known])
             with self._lock:
@@ -171,9 +171,13 @@ class FileLabeller:
     @contextmanager
     def _open_truth(self, path: Path, like: Raster) -> Iterator[Labels]:
         is_polygons = path.suffix.lower() in POLYGON_SUFFIXES
-        # Only strokes tell a class from an object, and class 0 from unknown.
-        opened = open_strokes if is_polygons or self._legend.no_label != 0 else open_labels
-        with opened(path, like, field=self._field if is_polygons else None) as truth:
+        if is_polygons:
+            opened = open_strokes(path, like, field=self._field)  # classes, and not objects
+        elif 0 in self._legend.names:
+            opened = open_classes(path, like, self._legend.names)
+        else:
+            opened = open_labels(path, like)
+        with opened as truth:
             numbers = {name: label for label, name in self._legend.names.items()}
             if unknown := set(truth.names.values()) - numbers.keys():
                 raise FileError(
