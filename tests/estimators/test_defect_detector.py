@@ -69,6 +69,17 @@ def test_a_wholly_changed_surface_is_defective_everywhere(detector):
         assert np.mean(detector.anomaly_map(image) > detector.threshold(SIDE**2)) > 0.7
 
 
+def test_good_images_shorter_than_a_crack_path_pass_larger_ones():
+    small = DefectDetector().fit([cloth(seed, (64, 64)) for seed in range(16)])
+    assert_array_equal(small.predict([cloth(seed) for seed in range(100, 104)]), 1)
+    assert small.predict([np.where(RADIUS < 6, 0, cloth(100))]) == -1
+
+
+def test_rounding_does_not_make_a_flat_surface_defective():
+    flat = DefectDetector().fit([np.full((80, 80), 100)] * 3)
+    assert_array_equal(flat.predict([np.full((side, side), 100) for side in range(16, 48)]), 1)
+
+
 def test_a_crack_on_a_busy_ground_is_found():
     def ground(seed):
         return 128 + gaussian_filter(np.random.default_rng(seed).normal(0, 90, (SIDE, SIDE)), 1.2)

@@ -39,6 +39,8 @@ class Comparison(NamedTuple):
     """Above 1 for a feature whose defects no other one sees."""
     one_sided: bool = False
     """Only values above the mean count. Paths are weaker where an edge or a gap cuts them short."""
+    least_side: int = 0
+    """Good images that are all smaller hold no whole path, so every larger one would stand out."""
 
 
 # Whitening finds faint faults in a regular surface, but also magnifies the harmless variety of an
@@ -51,8 +53,8 @@ COMPARISONS = (
     Comparison("grain", 16, 0.02),
     Comparison("wide_grain", 16, 0.02, weight=1.3),
     Comparison("lines", 32, 1),
-    Comparison("thin_cracks", 8, 1, weight=1.6, one_sided=True),
-    Comparison("wide_cracks", 8, 1, one_sided=True),
+    Comparison("thin_cracks", 8, 1, weight=1.6, one_sided=True, least_side=52),
+    Comparison("wide_cracks", 8, 1, one_sided=True, least_side=104),
     Comparison("spots", 8, 1, weight=1.6),
     Comparison("tone", 2, 1),
     Comparison("colour", 8, 0.05),

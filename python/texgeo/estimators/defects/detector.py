@@ -110,8 +110,10 @@ class DefectDetector(OutlierMixin, BaseEstimator):
             feature = comparison.feature
             return learn_cell_model(comparison, cells[feature], masked.get(feature, cells[feature]))
 
+        side = max(max(image.shape) for image in images)
+        usable = [each for each in COMPARISONS if each.feature in cells and side >= each.least_side]
         with threadpool_limits(1):
-            models = [*side_by_side(learn, [each for each in COMPARISONS if each.feature in cells])]
+            models = [*side_by_side(learn, usable)]
         self.thresholds_ = learn_thresholds(good.held_out_peaks(models, levels), self.false_alarms)
         self.bands_, self.levels_, self.models_, self.offset_ = bands, levels, models, -1.0
         return self

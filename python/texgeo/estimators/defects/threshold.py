@@ -12,6 +12,8 @@ from texgeo.runtime.state import Axes
 BLOCK_SIDE = 16
 # A map below this shows nothing that good cells do not reach.
 _LEAST_THRESHOLD = 1.0
+# Noise-free images all have one peak, which rounding must not carry over the threshold.
+_ROUNDING = 1e-4
 _LEAST_BLOCKS, _LEAST_BLOCKS_FOR_GROWTH = 4, 8
 _TAIL = 20
 
@@ -68,7 +70,7 @@ def learn_thresholds(images: Sequence[Peaks], false_alarms: float) -> Thresholds
             if len(pixels) >= _LEAST_BLOCKS_FOR_GROWTH:
                 growth = scale
             sizes.append(pixels.mean())
-            values.append(max(np.exp(bound), _LEAST_THRESHOLD))
+            values.append(max(np.exp(bound + _ROUNDING), _LEAST_THRESHOLD))
             count = len(pixels)
         images = [image.pooled(2) for image in images]
     return Thresholds(np.array(sizes), np.maximum.accumulate(values), growth)
