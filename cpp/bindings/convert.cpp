@@ -4,12 +4,14 @@ namespace texgeo::bindings {
 namespace {
 
 PixelType type_of(const py::dtype& dtype) {
+  const char given_kind = dtype.kind();
+  const py::ssize_t given_size = dtype.itemsize();
   for (int i = 0; i <= static_cast<int>(PixelType::float64); ++i) {
     const auto type = static_cast<PixelType>(i);
     const bool matches = visit(type, [&](auto zero) {
       using T = decltype(zero);
       const char kind = std::is_floating_point_v<T> ? 'f' : std::is_signed_v<T> ? 'i' : 'u';
-      return dtype.kind() == kind && dtype.itemsize() == sizeof(T);
+      return given_kind == kind && given_size == sizeof(T);
     });
     if (matches) return type;
   }
@@ -37,14 +39,18 @@ void translate_image_errors() {
 }
 
 Views::Views(const py::handle& batch) {
-  const auto stacks = batch.attr("stacks").cast<py::list>();
-  const auto masks = batch.attr("masks").cast<py::list>();
-  const int axes = batch.attr("volumes").cast<bool>() ? 5 : 4;
+  static const py::handle stacks_name = interned("stacks"), masks_name = interned("masks"),
+                          volumes_name = interned("volumes");
+  const auto stacks = batch.attr(stacks_name).cast<py::list>();
+  const auto masks = batch.attr(masks_name).cast<py::list>();
+  const int axes = batch.attr(volumes_name).cast<bool>() ? 5 : 4;
   for (std::size_t s = 0; s < stacks.size(); ++s) {
     const auto stack = stacks[s].cast<py::array>();
     owners.push_back(stack);
     if (stack.ndim() != axes) throw py::value_error("a stack has the wrong number of axes");
-    const auto stride = [&](int axis) { return stack.strides(axis) / stack.itemsize(); };
+    const auto stride = [&, item = stack.itemsize()](int axis) {
+      return stack.strides(axis) / item;
+    };
     Image image{.data = stack.data(),
                 .type = type_of(stack.dtype()),
                 .slices = axes == 5 ? stack.shape(1) : 1,

@@ -38,6 +38,10 @@ py::array adopt(std::vector<T>&& values) {
   return Array<T>(std::ssize(*held), held->data(), owner);
 }
 
+/// A name to keep in a static variable. Looking an attribute up by it takes a third of the time
+/// that a C string does.
+inline py::handle interned(const char* name) { return PyUnicode_InternFromString(name); }
+
 /// Makes an ImageError reach Python as texgeo.ImageError, with its fields.
 void translate_image_errors();
 

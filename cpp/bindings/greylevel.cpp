@@ -10,16 +10,18 @@ namespace {
 
 // From a texgeo.greylevel.pairing.Pairing.
 Pairing pairing_of(const py::handle& from) {
-  const auto steps = from.attr("offsets").cast<Array<Index>>();
+  static const py::handle offsets = interned("offsets"), levels = interned("levels"),
+                          range = interned("value_range");
+  const auto steps = from.attr(offsets).cast<Array<Index>>();
   const Index axes = steps.shape(1);
   if (axes != 2 && axes != 3) throw py::value_error("an offset has two or three steps");
-  Pairing pairing{.offsets = {}, .levels = from.attr("levels").cast<Index>()};
+  Pairing pairing{.offsets = {}, .levels = from.attr(levels).cast<Index>()};
   pairing.offsets.reserve(steps.shape(0));
   for (Index k = 0; k < steps.shape(0); ++k) {
-    pairing.offsets.push_back(
-        {axes == 3 ? steps.at(k, 0) : 0, steps.at(k, axes - 2), steps.at(k, axes - 1)});
+    const Index* step = steps.data() + k * axes;
+    pairing.offsets.push_back({axes == 3 ? step[0] : 0, step[axes - 2], step[axes - 1]});
   }
-  std::tie(pairing.quantize, pairing.range) = range_of(from.attr("value_range"));
+  std::tie(pairing.quantize, pairing.range) = range_of(from.attr(range));
   return pairing;
 }
 

@@ -54,7 +54,8 @@ def cooccurrence(
     pairing = as_pairing(offsets, levels, value_range)
     batch = as_batch(images, mask=mask, volumes=pairing.volumes)
     cells = _core.cooccurrence(batch, pairing, symmetric, normed)
-    return batch.unwrap(cells.reshape(-1, len(pairing.offsets), levels, levels))
+    count = len(pairing.offsets)
+    return cells.reshape((count, levels, levels) if batch.single else (-1, count, levels, levels))
 
 
 def haralick(matrices: ArrayLike, features: Features = FEATURES) -> Array:

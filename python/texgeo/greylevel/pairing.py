@@ -49,19 +49,17 @@ class Pairing(NamedTuple):
     offsets: Array
     levels: int
     value_range: CheckedRange
-
-    @property
-    def volumes(self) -> bool:
-        return self.offsets.shape[1] == 3
+    volumes: bool
 
 
 def as_pairing(offsets: ArrayLike, levels: int, value_range: ValueRange) -> Pairing:
     """Check the types of the options."""
     try:
-        steps = _known_offsets(*map(tuple, offsets))  # type: ignore[arg-type]
-    except TypeError:
-        steps = _as_offsets(offsets)
-    return Pairing(steps, whole_number("levels", levels), as_range(value_range))
+        steps = tuple(map(tuple, offsets))  # type: ignore[arg-type]
+        return _known_pairing(steps, levels, value_range)
+    except TypeError:  # one bare offset, or a range that cannot be looked up
+        pass
+    return _pairing(offsets, levels, value_range)
 
 
 def select_features(features: Features) -> tuple[bytes, np.dtype[np.void]]:
@@ -79,10 +77,14 @@ def _select(names: tuple[str, ...]) -> tuple[bytes, np.dtype[np.void]]:
     return bytes(map(FEATURES.index, names)), np.dtype([(name, float) for name in names])
 
 
-@lru_cache(maxsize=64)
-def _known_offsets(*offsets: tuple[Any, ...]) -> Array:
-    """Converting the offsets again would be a tenth of the time for a small image."""
-    return _as_offsets(offsets)
+def _pairing(offsets: ArrayLike, levels: int, value_range: ValueRange) -> Pairing:
+    steps = _as_offsets(offsets)
+    count = whole_number("levels", levels)
+    return Pairing(steps, count, as_range(value_range), volumes=steps.shape[1] == 3)
+
+
+# Checking the same options again would be a tenth of the time for a small image.
+_known_pairing = lru_cache(maxsize=64, typed=True)(_pairing)
 
 
 def _as_offsets(offsets: ArrayLike) -> Array:

@@ -116,7 +116,7 @@ class Cooccurrence(_PairTransformer):
         self.symmetric = symmetric
 
     def _transform(self, batch: Batch) -> Array:
-        offsets, levels, value_range = self._pairing()
+        offsets, levels, value_range, _ = self._pairing()
         matrices = cooccurrence(
             Batch(batch.stacks, batch.masks, batch.volumes),
             offsets,

@@ -106,6 +106,8 @@ def as_image(
     ``by_count`` is how models of format 1 read channels: the last of 2 or 4 undeclared ones is
     alpha whatever it holds, and 3 are always RGB.
     """
+    if mask is None and not volume and _is_plain_grey(image):
+        return Batch([image[None, ..., None]], [None], False, True)
     if isinstance(image, Batch):
         return image
     batch = Batch([], [], volume, single=True)
@@ -132,11 +134,11 @@ def as_batch(
     ``by_count`` is as in `as_image`. A model gives the number of ``bands`` that it learned
     from, so that one such image is not taken for a batch of narrow grey ones.
     """
-    if isinstance(images, Batch):
-        return images
     axes = 3 if volumes else 2
-    if type(images) is np.ndarray and images.dtype != object:
+    if type(images) is np.ndarray and not images.dtype.hasobject:
         array = images
+    elif isinstance(images, Batch):
+        return images
     elif is_data_array(images):
         array = np.asanyarray(_computed(bands_last(images, volumes)))
         mask = mask_like(mask, images, volumes)
@@ -200,6 +202,16 @@ def _computed(array: Any) -> Any:
     return array.compute() if roles is None else with_roles(array.compute(), roles)
 
 
+def _is_plain_grey(image: Any) -> bool:
+    """Such an array leaves nothing to settle, which could take longer than describing it."""
+    return (
+        type(image) is np.ndarray
+        and image.ndim == 2
+        and image.dtype in _NATIVE_TYPES
+        and image.flags.aligned
+    )
+
+
 def _is_pillow(value: Any) -> bool:
     return hasattr(value, "getbands")
 
@@ -223,6 +235,8 @@ def _holds_images(items: list[Any], axes: int) -> bool:
 
 
 def _from_sequence(items: list[Any], mask: Any, axes: int, by_count: bool) -> Batch:
+    if mask is None and axes == 2 and all(map(_is_plain_grey, items)):
+        return Batch([item[None, ..., None] for item in items], [None] * len(items))
     shared = mask is None or (len(mask) > 0 and mask[0] is not None and np.ndim(mask[0]) < axes)
     masks = [mask] * len(items) if shared else mask
     if len(masks) != len(items):
