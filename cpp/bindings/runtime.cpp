@@ -11,7 +11,7 @@ void bind_runtime(py::module_& module) {
     if (PyErr_CheckSignals() != 0) throw py::error_already_set();
   });
   module.def("set_num_threads", &set_num_threads);
-  module.def("set_serial", &set_serial);
+  module.def("limit_threads", &limit_threads);
   module.def("config", [] {
     const Config build = config();
     return py::dict("version"_a = build.version, "instruction_set"_a = build.instruction_set,

@@ -104,3 +104,22 @@ def test_tiles_with_vast_results_take_turns(threads):
     )
     list(map_tiles(operator, IMAGE))
     assert seen == {threading.get_ident()}
+
+
+@pytest.mark.parametrize(("cores", "each"), [(3, 1), (16, 4), (64, 8)])
+def test_tiles_that_take_much_memory_run_few_at_a_time(cores, each):
+    workers, shares = set(), set()
+
+    def noting(image):
+        workers.add(threading.get_ident())
+        shares.add(texgeo.get_config()["threads"])
+        return blur_and_phase(image)
+
+    texgeo.set_num_threads(cores)
+    try:
+        result = apply(replace(OPERATOR, function=noting, most_tiles=4), IMAGE, MASK)
+    finally:
+        texgeo.set_num_threads(None)
+    assert np.array_equal(result, WHOLE)
+    assert len(workers) <= 4
+    assert shares == {each}

@@ -15,8 +15,11 @@ inline constexpr int max_threads = 1024;
 void set_num_threads(int count);
 int num_threads();
 
-/// Keeps calls from this thread on this thread, for callers that run a pool of their own.
-/// Returns the previous setting.
+/// Lets calls from this thread use `count` threads at most, for callers that run a pool of their
+/// own. Returns the previous limit, which is max_threads at first.
+int limit_threads(int count);
+
+/// Sets that limit to 1, or lifts it. Returns whether it was 1.
 bool set_serial(bool serial);
 
 /// Sets a function that long calls run on their calling thread about 20 times a second. It stops

@@ -39,7 +39,7 @@ struct Stopped : std::exception {};
 
 thread_local Team* own_team = nullptr;
 thread_local bool is_worker = false;
-thread_local bool is_serial = false;
+thread_local int thread_limit = max_threads;
 
 #ifdef _OPENMP
 bool has_lost_pool = false;
@@ -100,14 +100,19 @@ void set_num_threads(int count) {
 
 int num_threads() {
 #ifdef _OPENMP
-  const int chosen = is_serial || has_lost_pool ? 1 : chosen_threads.load();
-  return chosen > 0 ? chosen : omp_get_max_threads();
+  const int chosen = has_lost_pool ? 1 : chosen_threads.load();
+  return std::min(chosen > 0 ? chosen : omp_get_max_threads(), thread_limit);
 #else
   return 1;
 #endif
 }
 
-bool set_serial(bool serial) { return std::exchange(is_serial, serial); }
+int limit_threads(int count) {
+  require(count >= 1, "the limit on threads is ", count, "; use at least 1");
+  return std::exchange(thread_limit, count);
+}
+
+bool set_serial(bool serial) { return limit_threads(serial ? 1 : max_threads) == 1; }
 
 void set_interrupt_check(void (*check)()) { interrupt_check = check; }
 

@@ -29,11 +29,16 @@ def is_lazy(value: Any) -> bool:
 
 def run_serially(function: Callable[..., Result], *args: Any, **kwargs: Any) -> Result:
     """Call ``function`` with the core on this thread alone, as a task in another pool should."""
-    previous = _core.set_serial(True)
+    return run_on_threads(1, partial(function, *args, **kwargs))
+
+
+def run_on_threads(count: int, function: Callable[[], Result]) -> Result:
+    """Call ``function`` with the core on ``count`` threads at most."""
+    previous = _core.limit_threads(count)
     try:
-        return function(*args, **kwargs)
+        return function()
     finally:
-        _core.set_serial(previous)
+        _core.limit_threads(previous)
 
 
 def outline(images: Any) -> Array:

@@ -5,10 +5,11 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from importlib.util import find_spec
 from typing import Any, TypeVar
 
-from texgeo.images.lazy import run_serially
+from texgeo.images.lazy import run_on_threads, run_serially
 from texgeo.runtime.config import get_config
 
 Item = TypeVar("Item")
@@ -18,22 +19,32 @@ _CONNECT_SECONDS = 10
 
 
 def side_by_side(
-    function: Callable[[Item], T], items: Iterable[Item], count: int | None = None
+    function: Callable[[Item], T],
+    items: Iterable[Item],
+    count: int | None = None,
+    *,
+    at_once: int | None = None,
+    threads_each: int | None = None,
 ) -> Iterator[T]:
     """Yield ``function`` of each item, with one thread an item.
 
     Items that are too few to keep the threads busy take turns, and the kernels share each among
     the threads. Give their ``count`` if ``items`` has no length.
+
+    To bound memory, no more than ``at_once`` items run, and these divide the threads among them,
+    up to ``threads_each``.
     """
     threads = get_config()["threads"]
+    share = -(-threads // (at_once or threads))
+    workers, share = threads // share, min(share, threads_each or share)
     count = len(items) if isinstance(items, Sized) else count
-    if threads == 1 or (count is not None and count < 2 * threads):
+    if workers == 1 or (count is not None and count < 2 * workers):
         yield from map(function, items)
         return
-    pool = ThreadPoolExecutor(threads, "texgeo-task")
+    pool = ThreadPoolExecutor(workers, "texgeo-task")
     try:
-        futures = (pool.submit(run_serially, function, item) for item in items)
-        yield from _in_order(futures, 2 * threads)
+        futures = (pool.submit(run_on_threads, share, partial(function, item)) for item in items)
+        yield from _in_order(futures, 2 * workers)
     finally:
         pool.shutdown(cancel_futures=True)  # no task may outlive a file that it uses
 

@@ -26,6 +26,7 @@ T = TypeVar("T")
 _STRIP_ROWS = 256
 _WIDE = 4
 _BYTES_AT_ONCE = 2**31
+_THREADS_A_TILE = 8
 
 
 @dataclass(frozen=True)
@@ -48,10 +49,13 @@ class Operator:
     volume: bool = False
     by_count: bool = False
     """As in `as_image`."""
+    most_tiles: int = 1024
+    """How many tiles may be computed at once, if the function takes much memory."""
 
     @property
-    def tile_bytes(self) -> int:
-        return np.dtype(self.dtype).itemsize * int(self.side ** (3 if self.volume else 2))
+    def tiles_at_once(self) -> int:
+        result_bytes = np.dtype(self.dtype).itemsize * int(self.side ** (3 if self.volume else 2))
+        return max(min(self.most_tiles, _BYTES_AT_ONCE // result_bytes), 1)
 
     def source(self, image: Any, mask: Any = None) -> Source:
         if isinstance(image, Source):
@@ -97,7 +101,7 @@ def map_tiles(
     source = operator.source(image, mask)
     parts = plan(source, operator.side, operator.halo, operator.alignment)
     task = partial(_cropped, operator.function)
-    with closing(scan(task, source, parts, client, result_bytes=operator.tile_bytes)) as results:
+    with closing(scan(task, source, parts, client, at_once=operator.tiles_at_once)) as results:
         steps = zip((tile.window for tile in parts), results, strict=True)
         yield from progress(steps, total=len(parts), description=description)
 
@@ -124,7 +128,7 @@ def write_tiles(
 
     source = operator.source(image)
     parts = plan(source, operator.side, operator.halo, operator.alignment)
-    with closing(scan(task, source, parts, result_bytes=operator.tile_bytes)) as done:
+    with closing(scan(task, source, parts, at_once=operator.tiles_at_once)) as done:
         deque(progress(done, total=len(parts), description=description), maxlen=0)
 
 
@@ -144,23 +148,27 @@ def scan(
     parts: list[Tile],
     client: Any = None,
     *,
-    result_bytes: int = 0,
+    at_once: int | None = None,
 ) -> Generator[T, None, None]:
     """Yield ``function`` of each tile's outer pixels and the tile, in order, in bounded memory.
 
     Each thread reads and computes whole tiles, so that the steps between kernels run side by side
-    too. ``result_bytes`` is the size of one tile's result, if that is large.
+    too. If only ``at_once`` tiles fit in memory, each gets a few threads.
     """
     if client is not None:
         tasks = (partial(function, read(), tile) for read, tile in _readers(source, parts))
         yield from on_cluster(tasks, client)
         return
     threads = get_config()["threads"]
-    # Tiles whose results would fill memory take turns, like tiles that are few.
-    count = len(parts) if threads * result_bytes <= _BYTES_AT_ONCE else 1
     with ThreadPoolExecutor(1, "texgeo-strips") as ahead:
         readers = _readers(source, parts, ahead if threads > 1 else None)
-        yield from side_by_side(lambda pair: function(pair[0](), pair[1]), readers, count)
+        yield from side_by_side(
+            lambda pair: function(pair[0](), pair[1]),
+            readers,
+            len(parts),
+            at_once=at_once,
+            threads_each=_THREADS_A_TILE,
+        )
 
 
 def _readers(

@@ -30,6 +30,8 @@ from texgeo.learning.kernel_ridge import KernelRidge
 
 _SAMPLED_SLICES, _THINNED = 8, np.s_[::2, ::2]
 _SIDE = 2048
+_MOST_TILES = 4
+"""A tile takes about 60 MB, and each of its threads 5 MB more."""
 _TILE_VALUES = 2**23
 """Tiles shrink until they hold about this many probabilities, of pixels or of cells."""
 
@@ -79,6 +81,7 @@ class Labeller:
             halo=reach(self.blend),
             alignment=CELL,
             side=side,
+            most_tiles=_MOST_TILES,
             by_count=self.scale["by_count"],
         )
 
