@@ -22,8 +22,7 @@ autosummary_generate = False
 autodoc_typehints = "none"  # the docstrings give the types, with their shapes
 autodoc_member_order = "bysource"
 napoleon_google_docstring = False
-napoleon_use_ivar = True
-strip_signature_backslash = True  # keeps the last underscore of fitted attributes
+napoleon_custom_sections = [("Attributes", "params_style")]  # several names may share an entry
 napoleon_use_param = napoleon_use_rtype = False
 add_module_names = False
 toc_object_entries_show_parents = "hide"
