@@ -1,6 +1,7 @@
 """Each function yields the header and the rows of one table."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -83,8 +84,9 @@ def vistex(sets: Sets) -> Table:
 def calibration(sets: Sets) -> Table:
     """Per cent, with 15 training images a class, over all splits. The error is over 15 bins."""
     yield ["data", "right", "mean confidence", "expected calibration error"]
+    ample = replace(sets, runs=4 * sets.runs)  # with fewer, sampling noise is most of the error
     for name in REAL_WORK:
-        true, probabilities = map(np.concatenate, zip(*_ours(sets, name, 15), strict=True))
+        true, probabilities = map(np.concatenate, zip(*_ours(ample, name, 15), strict=True))
         right, confidence = probabilities.argmax(axis=1) == true, probabilities.max(axis=1)
         gaps = np.bincount(np.minimum(15 * confidence, 14).astype(int), right - confidence)
         yield [

@@ -40,6 +40,10 @@ TEST(Recipes, AreFiniteForAnySizeTypeMaskAndCopy) {
     SCOPED_TRACE(attempt);
     const std::vector<float> vectors = describe(sample.image, recipe, copies);
     ASSERT_EQ(std::ssize(vectors), 4 * size);
+    if (std::isnan(vectors[grey_size - 1])) {
+      EXPECT_GT(attempt % 22, 15) << "only a sparse mask may leave no pixel";
+      continue;
+    }
     const bool has_colour = !std::isnan(vectors[size - 1]);
     for (Index k = 0; k < 4 * size; ++k)
       ASSERT_EQ(std::isfinite(vectors[k]), has_colour || k % size < grey_size) << k;

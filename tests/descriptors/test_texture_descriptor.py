@@ -58,6 +58,11 @@ def test_bad_input_is_named():
         TextureDescriptor().fit([])
     with pytest.raises(texgeo.ImageError, match="image 1 is 4×9"):
         TextureDescriptor().fit([IMAGES[0], np.ones((4, 9))])
+    with pytest.raises(texgeo.ImageError, match="image 1 has no valid pixel"):
+        TextureDescriptor().fit([IMAGES[0], IMAGES[0] * np.nan])
+    bands = np.dstack([texture((20, 20), seed) for seed in range(5)])
+    with pytest.raises(texgeo.ImageError, match="image 1 has 5 spectral bands"):
+        TextureDescriptor().fit([bands[..., :3]]).transform([IMAGES[0], bands])
 
 
 @pytest.mark.data

@@ -300,6 +300,11 @@ def test_grid_search():
         (lambda m: m.predict([NEW[0], np.ones((7, 30))]), "image 1 is 7×30; the least size is 8×8"),
         (lambda m: m.predict(np.ones((30, 30, 3))), "one colour image"),
         (lambda m: m.predict(texgeo.WaveletGGD().transform(NEW)), "describe"),
+        (lambda m: m.predict([NEW[0], NEW[1] * np.nan]), "image 1 has no valid pixel"),
+        (
+            lambda m: m.fit([*IMAGES, IMAGES[0] * np.nan], [*LABELS, "rows"]),
+            "image 12 has no valid",
+        ),
         (lambda m: m.fit(IMAGES, LABELS[1:]), "labels end after 11"),
         (lambda m: m.fit(IMAGES[1:], LABELS), "images end after 11"),
         (lambda m: m.fit(IMAGES[:3], ["a", np.nan, "b"]), "label 1 is nan"),

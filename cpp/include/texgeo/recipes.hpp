@@ -27,7 +27,7 @@ Recipe default_recipe();
 /// What a part is computed from.
 enum class Evidence : std::uint8_t {
   grey,
-  /// The pixels that the clean-up removed.
+  /// The pixels that the clean-up removed. The values are NaN for an image with no valid pixel.
   removed,
   /// The differences between bands. The values are NaN for an image in which there are none.
   colour

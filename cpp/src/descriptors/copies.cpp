@@ -133,9 +133,7 @@ PreparedImage make_copy(const PreparedImage& image, const Copy& copy) {
   };
   PreparedImage result{transform(image.grey), {}, {}, 0, image.removed, image.source};
   Plane<float>& grey = result.grey;
-  Image pixels = view(grey.values.data(), grey.rows, grey.cols);
-  if (!grey.valid.empty()) pixels.mask = grey.valid.data();
-  const Plane<float> standard = standardize(pixels, FlatAreas::keep);
+  const Plane<float> standard = standardize(view(grey), FlatAreas::keep);
   // The original has deviation 1, so less than this is rounding.
   const bool textured = standard.deviation > 1e-5;
   if (!textured && (copy.crop < 1 || copy.zoom != 1 || copy.angle != 0))

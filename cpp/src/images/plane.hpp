@@ -32,6 +32,13 @@ struct Plane {
   std::vector<std::uint8_t> valid;
 };
 
+/// The plane as an image, whose mask leaves out the values that were made up.
+inline Image view(const Plane<float>& plane) {
+  Image image = view(plane.values.data(), plane.rows, plane.cols);
+  if (!plane.valid.empty()) image.mask = plane.valid.data();
+  return image;
+}
+
 /// Refuses what check_images does, volumes, and images outside the sizes that a Plane can take.
 void check_planes(Images images, Index least_rows = 1, Index least_cols = 1);
 

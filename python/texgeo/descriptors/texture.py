@@ -1,12 +1,14 @@
 """Images to vectors for search and clustering, under a metric that needs no labels."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Annotated, Any, Self
 
 import numpy as np
+from sklearn.utils.validation import check_is_fitted
 
 from texgeo import _core
-from texgeo.descriptors.augmentation import CROPS, ZOOMS
+from texgeo.descriptors.augmentation import CROPS, ZOOMS, Copy
+from texgeo.descriptors.checks import check_pixels, common_bands, count_spectral_bands, has_colour
 from texgeo.descriptors.recipes import DEFAULT_RECIPE, Recipe, columns_of, describe, read_images
 from texgeo.images.batches import Array, Batch, Images
 from texgeo.images.streams import chunks, joined
@@ -37,6 +39,8 @@ class TextureDescriptor(ImageTransformer):
     ----------
     recipe_ : Recipe
         The parts and the clean-up.
+    spectral_bands_ : int or None
+        The number of bands of the training images: 0 for RGB, and None if all were grey.
     columns_ : ndarray of shape (columns,)
         The columns of the recipe that vary most between images, relative to within one.
     centre_ : ndarray of shape (columns,)
@@ -54,13 +58,14 @@ class TextureDescriptor(ImageTransformer):
     """
 
     recipe_: Recipe
+    spectral_bands_: int | None
     columns_: Annotated[Array, Axes("columns", kinds="i")]
     centre_: Annotated[Array, Axes("columns", kinds="f")]
     whitening_: Annotated[Array, Axes("columns", "columns", kinds="f")]
 
     def fit(self, X: Images, y: Any = None, mask: Any = None) -> Self:
         """Learn the metric from the images ``X``, at the pixels where ``mask`` is true."""
-        views = _describe_sample(read_images(X, mask))
+        views, bands = _describe_sample(read_images(X, mask))
         whole, first_crop, second_crop, *zoomed = views.swapaxes(0, 1)
         present = np.maximum((~np.isnan(whole)).sum(axis=0), 1)
         centre = (np.nansum(whole, axis=0, dtype=float) / present).astype(np.float32)
@@ -69,20 +74,23 @@ class TextureDescriptor(ImageTransformer):
         )
         steps = np.nan_to_num(steps, copy=False)
 
-        within = metric.mean_scatter([steps], diagonal=True) * len(whole) / present
+        every_column = metric.Steps(len(steps), lambda part: steps[part])
+        within = metric.mean_scatter(every_column, diagonal=True) * len(whole) / present
         total = np.nansum((whole - centre) ** 2, axis=0, dtype=float) / present
         varies = within + total > 1e-9
         within += metric.variance_floors(within, columns_of(DEFAULT_RECIPE).parts)
         best = np.argsort(-np.where(varies, total / within, -1), kind="stable")
         columns = np.sort(best[: np.clip(varies.sum(), 1, _COLUMNS)])
 
-        scatter = metric.mean_scatter([steps.take(columns, axis=1)])
+        scatter = metric.mean_scatter(metric.Steps(len(steps), lambda part: steps[part, columns]))
         self.whitening_ = metric.whitening(scatter, _SHRINKAGE, within[columns])
         self.recipe_, self.columns_, self.centre_ = DEFAULT_RECIPE, columns, centre[columns]
+        self.spectral_bands_ = bands
         return self
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """Name the columns, as in ``texture_7``. Whitening mixes the parts."""
+        check_is_fitted(self)
         return np.array([f"texture_{k}" for k in range(len(self.columns_))], object)
 
     def _learns(self) -> bool:
@@ -92,27 +100,45 @@ class TextureDescriptor(ImageTransformer):
         images = list(read_images(batch, None))
         result = np.empty((len(images), len(self.columns_)), np.float32)
         for part in blocks(len(images)):
-            vectors = describe(joined(images[part]), self.recipe_)[:, 0].take(self.columns_, axis=1)
+            places = np.arange(part.start, part.stop)
+            views, _ = _describe(images[part], places, self.recipe_, (), self.spectral_bands_)
+            vectors = views[:, 0].take(self.columns_, axis=1)
             whitened = _core.multiply(np.nan_to_num(vectors - self.centre_), self.whitening_)
             lengths = np.linalg.norm(whitened, axis=1, keepdims=True)
             result[part] = whitened / np.maximum(lengths, 1e-20)
         return result
 
 
-def _describe_sample(images: Iterable[Batch]) -> Array:
+def _describe(
+    images: Sequence[Batch],
+    places: Array,
+    recipe: Recipe,
+    copies: Sequence[Copy],
+    bands: int | None,
+) -> tuple[Array, int | None]:
+    """Return the vectors, and the ``bands`` that all images with colour so far have had."""
+    views = describe(joined(images), recipe, copies)
+    check_pixels(views[:, 0], recipe, places)
+    if (coloured := has_colour(views[:, 0], recipe)).any():
+        bands = common_bands(count_spectral_bands(images), coloured, places, bands)
+    return views, bands
+
+
+def _describe_sample(images: Iterable[Batch]) -> tuple[Array, int | None]:
     """Describe evenly spaced images with their copies, without knowing how many there are."""
     kept: dict[int, Array] = {}
-    spacing = 1
+    spacing, bands = 1, None
 
     def wanted() -> Iterator[tuple[int, Batch]]:
         return ((index, image) for index, image in enumerate(images) if index % spacing == 0)
 
     for chunk in chunks(wanted(), lambda item: item[1].stacks[0]):
-        views = describe(joined([image for _, image in chunk]), DEFAULT_RECIPE, CROPS + ZOOMS)
-        kept |= {index: own.copy() for (index, _), own in zip(chunk, views, strict=True)}
+        places, batches = zip(*chunk, strict=True)
+        views, bands = _describe(batches, np.array(places), DEFAULT_RECIPE, CROPS + ZOOMS, bands)
+        kept |= {place: own.copy() for place, own in zip(places, views, strict=True)}
         while len(kept) > _MOST_IMAGES:
             spacing *= 2
             kept = {index: own for index, own in kept.items() if index % spacing == 0}
     if not kept:
         raise ValueError("X holds no image; give at least one")
-    return np.array(list(kept.values()))
+    return np.array(list(kept.values())), bands

@@ -11,6 +11,7 @@ from scipy import sparse
 
 from texgeo import _core
 from texgeo.images.batches import Array
+from texgeo.images.tasks import side_by_side
 from texgeo.learning.algebra import Cholesky, add_gram, blocks
 from texgeo.learning.folds import rank_in_class
 from texgeo.learning.metric import Vectors, capped
@@ -65,13 +66,12 @@ def fit_kernel_ridge(
         # Nyström's method: least squares over all rows, with the kernel's norm as the penalty.
         system = system.astype(float)
         right = np.zeros((indicators.shape[1], len(chosen)), np.float32)
+        trust = ridges[:, None].astype(np.float32) ** -0.5
         for part in blocks(len(rows), 2048):
-            trust = ridges[part, None].astype(np.float32) ** -0.5
-            kernel = _kernel(model, vectors[rows[part]])
-            kernel *= trust
+            kernel = _weighted_kernel(model, vectors, rows[part], trust[part])
             add_gram(system, kernel)
             present = np.unique(classes[part])
-            right[present] += indicators[part][:, present].multiply(trust).T @ kernel
+            right[present] += indicators[part][:, present].multiply(trust[part]).T @ kernel
         system[np.diag_indices_from(system)] += 2e-5 * system.diagonal().max()
         right = right.T
     model["weights"] = Cholesky(system).solve(right)
@@ -97,6 +97,16 @@ def _typical_distance(centred: Array) -> float:
     order = np.random.RandomState(0).permutation(len(centred))  # a stream that never changes
     steps = np.diff(centred[order], axis=0, append=np.zeros_like(centred[:1]))
     return float(np.sqrt(np.mean(capped(np.linalg.norm(steps, axis=1)) ** 2)))
+
+
+def _weighted_kernel(model: KernelRidge, vectors: Vectors, rows: Array, weights: Array) -> Array:
+    kernel = np.empty((len(rows), model["landmarks"].shape[1]), np.float32)
+
+    def fill(part: slice) -> None:
+        np.multiply(_kernel(model, vectors[rows[part]]), weights[part], out=kernel[part])
+
+    list(side_by_side(fill, blocks(len(rows), 192)))
+    return kernel
 
 
 def _kernel(model: KernelRidge, vectors: Array) -> Array:

@@ -1,6 +1,6 @@
 """A metric that discounts what varies within a class, and favours what varies between classes."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -8,6 +8,7 @@ from scipy import sparse
 
 from texgeo import _core
 from texgeo.images.batches import Array
+from texgeo.images.tasks import side_by_side
 from texgeo.learning.algebra import Cholesky, blocks
 
 # A column's weight is (its Fisher ratio + _LEAST_RATIO) ** _RATIO_POWER.
@@ -24,49 +25,63 @@ class Vectors(Protocol):
 
 
 class Selection(NamedTuple):
-    """Some columns of a matrix, which are copied only for the rows that are read."""
+    """Some columns of a matrix, in rising order. Only the rows that are read are copied."""
 
     matrix: Array
     columns: Array
 
     def __getitem__(self, rows: Array, /) -> Array:  # type: ignore[override]
-        return self.matrix[rows].take(self.columns, axis=1)
+        first, last = self.columns[[0, -1]]
+        span = self.matrix[rows, first : last + 1]
+        return (
+            span if span.shape[1] == len(self.columns) else span.take(self.columns - first, axis=1)
+        )
+
+
+class Steps(NamedTuple):
+    """Differences of vectors, which are computed a block of rows at a time."""
+
+    size: int
+    block: Callable[[slice], Array]
 
 
 def group_means(vectors: Vectors, rows: Array, groups: Array) -> Array:
     """Return the mean of ``vectors[rows]`` for each of ``groups``, which count from 0."""
     shares = (1 / np.bincount(groups)[groups]).astype(np.float32)
-    means = np.zeros((groups.max() + 1, vectors[rows[:0]].shape[1]), np.float32)
-    for part in blocks(len(rows)):
+
+    def sum_block(part: slice) -> tuple[Array, Array]:
         present, own = np.unique(groups[part], return_inverse=True)
         averaging = sparse.csr_array((shares[part], (own, np.arange(len(own)))))
-        means[present] += averaging @ vectors[rows[part]]
+        return present, averaging @ vectors[rows[part]]
+
+    means = np.zeros((groups.max() + 1, vectors[rows[:0]].shape[1]), np.float32)
+    for present, sums in side_by_side(sum_block, blocks(len(rows))):
+        means[present] += sums
     return means
 
 
-def residuals(vectors: Vectors, rows: Array, groups: Array) -> Iterator[Array]:
-    """Yield, in blocks, each of ``vectors[rows]`` less the mean of its group."""
+def residuals(vectors: Vectors, rows: Array, groups: Array) -> Steps:
+    """Return each of ``vectors[rows]`` less the mean of its group."""
     groups = np.unique(groups, return_inverse=True)[1]
     means = group_means(vectors, rows, groups)
-    return (vectors[rows[part]] - means[groups[part]] for part in blocks(len(rows)))
+    return Steps(len(rows), lambda part: vectors[rows[part]] - means[groups[part]])
 
 
-def differences(vectors: Vectors, rows: Array, others: Array) -> Iterator[Array]:
-    """Yield, in blocks, ``vectors[rows] - vectors[others]``."""
-    return (vectors[rows[part]] - vectors[others[part]] for part in blocks(len(rows)))
+def differences(vectors: Vectors, rows: Array, others: Array) -> Steps:
+    """Return ``vectors[rows] - vectors[others]``."""
+    return Steps(len(rows), lambda part: vectors[rows[part]] - vectors[others[part]])
 
 
-def mean_scatter(steps: Iterable[Array], *, diagonal: bool = False) -> Array:
-    """Return the mean of d dᵀ, or its diagonal, over the rows d of all blocks. None give 0."""
-    total, count = np.zeros(()), 0
-    for block in steps:
+def mean_scatter(steps: Steps, *, diagonal: bool = False) -> Array:
+    """Return the mean of d dᵀ over the steps d, or only its diagonal. No steps give 0."""
+
+    def sum_block(part: slice) -> Array:
+        block = steps.block(part)
         lengths = np.sqrt(np.einsum("ij,ij->i", block, block))
         block = block * (capped(lengths) / np.maximum(lengths, 1e-20))[:, None]
-        products = (
-            np.einsum("ij,ij->j", block, block) if diagonal else _core.multiply(block.T, block)
-        )
-        total, count = total + products, count + len(block)
-    return total / max(count, 1)
+        return np.einsum("ij,ij->j", block, block) if diagonal else _core.multiply(block.T, block)
+
+    return sum(side_by_side(sum_block, blocks(steps.size)), np.zeros(1)) / max(steps.size, 1)
 
 
 def capped(lengths: Array) -> Array:

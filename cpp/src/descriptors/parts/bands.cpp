@@ -11,9 +11,7 @@ constexpr Index values_of_a_band = 13;
 
 // At mean 0 and deviation 1, since bands may have different units.
 Plane<float> standard_band(const Plane<float>& band) {
-  Image pixels = view(band.values.data(), band.rows, band.cols);
-  if (!band.valid.empty()) pixels.mask = band.valid.data();
-  Plane<float> plane = standardize(pixels, FlatAreas::keep);
+  Plane<float> plane = standardize(view(band), FlatAreas::keep);
   fill_gaps(plane);
   return plane;
 }

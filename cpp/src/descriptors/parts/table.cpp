@@ -13,9 +13,7 @@ namespace {
 // The SIRV signature of 2 levels of the Haar wavelet, as a tangent vector at the identity, which
 // depends on no training set. Models of format 1 use it.
 void add_sirv(const PreparedImage& image, Descriptor& out) {
-  const Plane<float>& grey = image.grey;
-  Image pixels = view(grey.values.data(), grey.rows, grey.cols);
-  if (!grey.valid.empty()) pixels.mask = grey.valid.data();
+  const Image pixels = view(image.grey);
   const double tap = std::sqrt(0.5);
   const Transform haar{{{tap, tap}, {-tap, tap}}};
   const Signatures signature = sirv_signatures({&pixels, 1}, haar, {}, Degenerate::last_iterate);
@@ -36,7 +34,7 @@ void add_removed(const PreparedImage& image, Descriptor& out) {
   const Removed& removed = image.removed;
   for (const double share : {500 * removed.dark_pixels, 500 * removed.bright_pixels, removed.areas,
                              removed.dark_areas, removed.bright_areas})
-    out.add(std::sqrt(share));
+    out.add(image.count > 0 ? std::sqrt(share) : NAN);
 }
 
 auto of_image(void (*add)(const PreparedImage&, Descriptor&)) {

@@ -11,6 +11,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from texgeo.descriptors.augmentation import Copy, plan_copies
+from texgeo.descriptors.checks import check_pixels, common_bands, has_colour
 from texgeo.descriptors.recipes import (
     DEFAULT_RECIPE,
     Recipe,
@@ -22,13 +23,10 @@ from texgeo.estimators.classifier.head import Head, decide, fit_head
 from texgeo.estimators.classifier.records import (
     are_records,
     describe_stream,
-    has_colour,
-    name_bands,
     record_type,
 )
 from texgeo.estimators.classifier.training import gather
 from texgeo.images.batches import Array, Images
-from texgeo.images.errors import ImageError
 from texgeo.learning.capabilities import Classification, DescribesImages, ScoresNovelty
 from texgeo.runtime.state import Axes
 
@@ -173,7 +171,10 @@ class TextureClassifier(DescribesImages, ScoresNovelty, ClassifierMixin, BaseEst
         for records in parts:
             vectors = records["vectors"][:, 0]
             coloured = has_colour(vectors, recipe)
-            self._check_bands(records["spectral_bands"], coloured, sum(map(len, results)))
+            places = sum(map(len, results)) + np.arange(len(records))
+            check_pixels(vectors, recipe, places)
+            if self.colour_ is not None and not self.by_count_:
+                common_bands(records["spectral_bands"], coloured, places, self.spectral_bands_)
             results.append(select(*self._decide_vectors(vectors, coloured)))
         return results[0][0] if single else np.concatenate(results)
 
@@ -194,16 +195,6 @@ class TextureClassifier(DescribesImages, ScoresNovelty, ClassifierMixin, BaseEst
             probabilities[cells] = total[:, None] * among
             novelty[coloured] = np.where(total > 0.5, strange, novelty[coloured])
         return probabilities, novelty
-
-    def _check_bands(self, spectral_bands: Array, coloured: Array, first: int) -> None:
-        if self.colour_ is None or self.by_count_:
-            return
-        for index in np.flatnonzero(coloured & (spectral_bands != self.spectral_bands_))[:1]:
-            raise ImageError(
-                first + int(index),
-                f"has {name_bands(spectral_bands[index])} on its channel axis, and the model "
-                f"learned from {name_bands(self.spectral_bands_)}; give the training bands",
-            )
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

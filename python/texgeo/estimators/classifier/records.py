@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from texgeo.descriptors.augmentation import Copy
+from texgeo.descriptors.checks import count_spectral_bands
 from texgeo.descriptors.recipes import Recipe, columns_of, describe
 from texgeo.images.batches import Array, Batch
 from texgeo.images.streams import chunks, joined
@@ -38,9 +39,7 @@ def describe_images(images: Sequence[Batch], recipe: Recipe, copies: Sequence[Co
     """Return one record for each batch of one image."""
     records = np.empty(len(images), record_type(recipe, len(copies)))
     records["vectors"] = describe(joined(images), recipe, copies)
-    records["spectral_bands"] = [
-        image.band_count if image.roles == "spectral" else 0 for image in images
-    ]
+    records["spectral_bands"] = count_spectral_bands(images)
     return records
 
 
@@ -50,12 +49,3 @@ def describe_stream(
     """Yield the records of a few images at a time."""
     for chunk in chunks(images, lambda image: image.stacks[0]):
         yield describe_images(chunk, recipe, copies)
-
-
-def has_colour(vectors: Array, recipe: Recipe) -> Array:
-    """Tell for each vector whether its image had colour."""
-    return columns_of(recipe).is_colour[-1] & ~np.isnan(vectors[..., -1])
-
-
-def name_bands(spectral_bands: int) -> str:
-    return f"{spectral_bands} spectral bands" if spectral_bands else "RGB colours"

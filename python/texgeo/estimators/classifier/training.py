@@ -8,16 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from texgeo.descriptors.augmentation import Copy
+from texgeo.descriptors.checks import check_pixels, common_bands, has_colour
 from texgeo.descriptors.recipes import Columns, Recipe, columns_of, read_images
 from texgeo.estimators.classifier.records import (
     are_records,
     describe_images,
-    has_colour,
-    name_bands,
     record_type,
 )
 from texgeo.images.batches import Array
-from texgeo.images.errors import ImageError
 from texgeo.images.streams import chunks
 from texgeo.learning.class_labels import as_class_labels, encode_labels
 
@@ -78,6 +76,8 @@ def gather(
         records = (
             X[items[0] : items[-1] + 1] if described else _describe(items, copied, recipe, copies)
         )
+        places = len(labels) - len(chunk) + np.arange(len(chunk))
+        check_pixels(records["vectors"][:, 0], recipe, places)
         values += records["vectors"][copied[:, None] | (np.arange(1 + len(copies)) == 0)].data
         marks.append(copied)
         bands.append(records["spectral_bands"].copy())
@@ -92,7 +92,12 @@ def gather(
         vectors, copies, columns, rows, has_copies, classes, _group_numbers(groups, len(rows))
     )
     coloured = has_colour(vectors, recipe)[rows]
-    return Gathered(training, names, coloured, _common_bands(np.concatenate(bands), coloured))
+    return Gathered(
+        training,
+        names,
+        coloured,
+        common_bands(np.concatenate(bands), coloured, np.arange(len(rows))),
+    )
 
 
 def _describe(images: list[Any], copied: Array, recipe: Recipe, copies: list[Copy]) -> Array:
@@ -116,10 +121,10 @@ def _with_copy_marks(
         if image is _MISSING or label is _MISSING:
             short = "images" if image is _MISSING else "labels"
             raise ValueError(f"the {short} end after {len(labels)}; give one label an image")
-        yield image, _gets_copies(rank=seen[label])
         seen[label] += 1
         _check_class_count(len(seen))
         labels.append(label)
+        yield image, _gets_copies(rank=seen[label] - 1)
 
 
 def _gets_copies(rank: int) -> bool:
@@ -141,16 +146,3 @@ def _group_numbers(groups: Iterable[Any] | None, images: int) -> Array:
     if len(found) != images:
         raise ValueError(f"groups holds {len(found)} values for {images} images; give one each")
     return found
-
-
-def _common_bands(spectral_bands: Array, coloured: Array) -> int:
-    if not coloured.any():
-        return 0
-    first = int(spectral_bands[coloured][0])
-    for index in np.flatnonzero(coloured & (spectral_bands != first))[:1]:
-        raise ImageError(
-            int(index),
-            f"has {name_bands(spectral_bands[index])}, and an earlier one has {name_bands(first)}; "
-            "give all images the same bands",
-        )
-    return first
