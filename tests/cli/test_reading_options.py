@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import rasterio.shutil
 import tifffile
 from PIL import Image
 
@@ -136,3 +137,18 @@ def test_volumes_are_described_in_three_dimensions(shell, rng, name):
         rows = table(shell, f"features {files} --features {name}")
         assert [row[name] for row in rows] == pytest.approx([one[tag].item() for one in expected])
     assert "stack" in shell("features scans -d ggd", code=1).err
+
+
+@pytest.mark.filterwarnings("ignore::rasterio.errors.NotGeoreferencedWarning")
+def test_no_output_replaces_the_source_of_a_vrt(shell, here):
+    texgeo.write_image("scene.tif", texgeo.read_image("mosaic.png"))
+    for source in ("scene.tif", "mosaic.png"):
+        rasterio.shutil.copy(source, Path(source).with_suffix(".vrt"), driver="VRT")
+    shell("train photos -m ggd --tile 32 -o m.texgeo")
+    for line in (
+        "predict m.texgeo scene.vrt --raster scene.tif",
+        "predict m.texgeo scene.vrt --probabilities scene.tif",
+        "map mosaic.vrt -o map.tif --preview mosaic.png",
+        "cluster mosaic.vrt --tile 32 --clusters 2 --sheet mosaic.png",
+    ):
+        assert "also an input" in shell(line, code=1).err

@@ -5,7 +5,7 @@ import os
 import secrets
 import shutil
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeAlias
 
@@ -36,8 +36,20 @@ def check_output(
         return
     if not path.is_file():
         raise ValueError(f"{path} is not an ordinary file; choose another output")
-    if any(other and Path(other).exists() and path.samefile(other) for other in inputs):
+    if any(other.exists() and path.samefile(other) for other in _with_sources(inputs)):
         raise ValueError(f"{path} is also an input; choose another output")
+
+
+def _with_sources(inputs: Iterable[PathLike | None]) -> Iterator[Path]:
+    """Yield each input, and the files that a VRT is made of."""
+    for path in map(Path, filter(None, inputs)):
+        yield path
+        if path.suffix.lower() == ".vrt":
+            from texgeo.io.local import check_local
+
+            # A VRT that cannot be used is named when it is read.
+            with suppress(ValueError, OSError, SyntaxError):
+                yield from check_local(path)
 
 
 def check_distinct(*outputs: PathLike | None) -> None:
