@@ -75,3 +75,10 @@ def test_the_standard_families_of_each_band_stay_lazy():
     for name in options["features"]:
         assert_array_equal(found[name][1], texgeo.grey_level_map(VALUES[1], window=3)[name])
         assert_array_equal(regions[name][1], texgeo.grey_level_features(VALUES[1], LABELS)[name])
+
+
+@pytest.mark.parametrize("attrs", [{"missing_value": -1}, {"_FillValue": -2, "nodata": -1}])
+def test_every_declared_fill_is_left_out(attrs):
+    image = SCENE[0].astype(float).where(SCENE.x > 4)
+    filled = image.fillna(-1).assign_attrs(attrs)
+    assert texgeo.haralick_map(filled).equals(texgeo.haralick_map(image))

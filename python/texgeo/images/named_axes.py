@@ -2,6 +2,8 @@
 
 import sys
 from collections.abc import Hashable, Iterator, Sequence
+from functools import reduce
+from operator import or_
 from typing import Any
 
 import numpy as np
@@ -44,7 +46,7 @@ def spatial_dims(image: Any, volume: bool | None = None) -> tuple[Hashable, ...]
 def bands_last(image: Any, volume: bool = False) -> Any:
     """Return a DataArray's data as ``(..., h, w)`` or ``(..., h, w, bands)``, with bands declared.
 
-    Dimensions whose names say nothing keep their order. A ``_FillValue`` or ``nodata`` is masked.
+    Dimensions whose names say nothing keep their order. A declared fill value is masked.
     """
     band = band_dim(image)
     if is_named(image):
@@ -52,9 +54,10 @@ def bands_last(image: Any, volume: bool = False) -> Any:
             ..., *spatial_dims(image, volume), *([] if band is None else [band])
         )
     data = image.data
-    if (fill := image.attrs.get("_FillValue", image.attrs.get("nodata"))) is not None:
+    fills = [image.attrs.get(name) for name in ("_FillValue", "missing_value", "nodata")]
+    if fills := [value for fill in fills if fill is not None for value in np.ravel(fill).tolist()]:
         arrays = np if isinstance(data, np.ndarray) else sys.modules["dask.array"]
-        missing = data == fill
+        missing = reduce(or_, (data == fill for fill in fills))
         if band is not None and data.dtype == np.uint8:  # also the value of a dark channel
             missing = arrays.broadcast_to(missing.all(axis=-1, keepdims=True), data.shape)
         data = arrays.ma.masked_array(data, missing)

@@ -136,7 +136,8 @@ def open_array(path: str, volume: bool) -> Source:
     if not volume and len(shape) == 3 and _looks_stacked(*shape):
         raise ValueError(
             f"the shape {shape} looks like a stack, or channels first; save one image as "
-            "(h, w, channels) or its bands as TIFF, or read a stack with texgeo.read_volume"
+            "(h, w, channels) or its bands as TIFF, or read a stack with texgeo.read_volume "
+            "(--volume)"
         )
     source = MappedSource(
         lambda: np.asarray(np.memmap(path, dtype, "r", offset, shape, order)).reshape(
