@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from bench.peers import DINO, RESNET, network_input
 from scipy.ndimage import gaussian_filter
 from torch.nn.functional import avg_pool2d, interpolate, normalize
 from transformers import AutoModel
@@ -19,8 +20,7 @@ class NearestPatch:
         torch.set_num_threads(1)
         self.is_dino, self.dtype = name == "DINOv2-small", dtype
         self.blur = 0.5 if self.is_dino else 0.8  # in patches, so about 6 pixels
-        source = "facebook/dinov2-small" if self.is_dino else "microsoft/resnet-50"
-        self.network = AutoModel.from_pretrained(source).eval()
+        self.network = AutoModel.from_pretrained(DINO if self.is_dino else RESNET).eval()
         self.network.to(dtype=dtype, memory_format=torch.channels_last)
         if self.is_dino:  # otherwise the positions are interpolated anew for each image
             embeddings = self.network.embeddings
@@ -32,11 +32,7 @@ class NearestPatch:
     @torch.inference_mode()
     def patches(self, image: np.ndarray) -> Any:
         """Return one vector a patch of an 8-bit image, by rows."""
-        mean, deviation = torch.tensor([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]])
-        pixels = torch.tensor(np.atleast_3d(image)).permute(2, 0, 1)[None] / 255
-        pixels = interpolate(pixels, 336 if self.is_dino else 256, mode="bilinear", antialias=True)
-        pixels = ((pixels - mean[:, None, None]) / deviation[:, None, None]).to(self.dtype)
-        pixels = pixels.contiguous(memory_format=torch.channels_last)
+        pixels = network_input([image], 336 if self.is_dino else 256, self.dtype)
         if self.is_dino:
             return normalize(self.network(pixels).last_hidden_state[0, 1:])
         first, second, third, _ = self.network.encoder.stages
