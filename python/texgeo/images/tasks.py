@@ -43,8 +43,9 @@ def side_by_side(
         return
     pool = ThreadPoolExecutor(workers, "texgeo-task")
     try:
-        futures = (pool.submit(run_on_threads, share, partial(function, item)) for item in items)
-        yield from _in_order(futures, 2 * workers)
+        tasks = (partial(function, item) for item in items)
+        futures = ((0, pool.submit(run_on_threads, share, task)) for task in tasks)
+        yield from in_order(futures, 2 * workers)
     finally:
         pool.shutdown(cancel_futures=True)  # no task may outlive a file that it uses
 
@@ -57,8 +58,8 @@ def on_cluster(tasks: Iterable[Callable[[], T]], client: Any) -> Iterator[T]:
     try:
         if not (threads := sum(client.nthreads().values())):
             warnings.warn("the scheduler has no workers; waiting for one", stacklevel=2)
-        futures = (client.submit(run_serially, task, pure=False) for task in tasks)
-        yield from _in_order(futures, 2 * max(threads, 1))
+        futures = ((0, client.submit(run_serially, task, pure=False)) for task in tasks)
+        yield from in_order(futures, 2 * max(threads, 1))
     except Exception as error:
         if isinstance(error, CancelledError | CommClosedError) or client.status != "running":
             raise ConnectionError(f"the scheduler at {address} stopped; start it again") from error
@@ -87,11 +88,20 @@ def connect(scheduler: Any) -> Iterator[Any]:
         yield client
 
 
-def _in_order(futures: Iterable["Future[T]"], ahead: int) -> Iterator[T]:
-    pending: deque[Future[T]] = deque()
-    for future in futures:
-        pending.append(future)
-        if len(pending) > ahead:
-            yield pending.popleft().result()
+def in_order(
+    futures: Iterable[tuple[int, "Future[T]"]], ahead: int, most_bytes: int = 0
+) -> Iterator[T]:
+    """Yield the results of ``futures``, each given with the bytes that it holds until then.
+
+    They are drawn at most ``ahead`` before their use, and only one beyond ``most_bytes``.
+    """
+    pending: deque[tuple[int, Future[T]]] = deque()
+    held = 0
+    for entry in futures:
+        pending.append(entry)
+        held += entry[0]
+        while len(pending) > ahead or (held > most_bytes and len(pending) > 1):
+            held -= pending[0][0]
+            yield pending.popleft()[1].result()
     while pending:
-        yield pending.popleft().result()
+        yield pending.popleft()[1].result()

@@ -1,9 +1,8 @@
 """Decodes files on a pool of threads, a bounded number of bytes ahead of their use."""
 
 import math
-from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from functools import partial
 from pathlib import Path
@@ -11,6 +10,7 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from texgeo.images.batches import Array
 from texgeo.images.lazy import run_serially
+from texgeo.images.tasks import in_order
 from texgeo.io.samples import check_any_valid
 from texgeo.runtime.config import get_config
 from texgeo.runtime.processes import call_inherited, forked_pool, may_fork
@@ -64,16 +64,8 @@ def thread_pool() -> Iterator[Executor]:
 
 def run_ahead(pool: Executor, tasks: Iterable[Task[T]]) -> Iterator[T]:
     """Yield the results of ``tasks`` in order. At most one task starts beyond `AHEAD_BYTES`."""
-    most, held = 2 * get_config()["threads"], 0
-    pending: deque[tuple[int, Future[T]]] = deque()
-    for size, work in tasks:
-        pending.append((size, pool.submit(work)))
-        held += size
-        while len(pending) > most or (held > AHEAD_BYTES and len(pending) > 1):
-            held -= pending[0][0]
-            yield pending.popleft()[1].result()
-    while pending:
-        yield pending.popleft()[1].result()
+    futures = ((size, pool.submit(work)) for size, work in tasks)
+    return in_order(futures, 2 * get_config()["threads"], AHEAD_BYTES)
 
 
 def load_files(
