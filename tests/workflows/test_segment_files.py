@@ -9,6 +9,7 @@ import texgeo
 from oracles.geotiffs import NODATA, read_on_grid, write_geotiff
 from oracles.mosaics import IMAGE, STROKES
 from texgeo.estimators.segmenter import labeller
+from texgeo.workflows.segment_inputs import pair_files
 
 
 @pytest.fixture(autouse=True)
@@ -93,3 +94,9 @@ def test_format_1_reads_stored_values_and_repeats_the_last_of_2_or_4_bands(count
         file.scales, file.offsets = [1e-4] * count, [-0.1] * count
     texgeo.segment_raster(segmenter, "bands.tif", "labels.npy", probabilities="shares.npy")
     assert_array_equal(np.load("shares.npy"), segmenter.predict_proba(repeated))
+
+
+def test_strokes_belong_to_an_image_whose_ending_is_double():
+    images = [Path("a.ome.tif"), Path("b.nii.gz")]
+    assert pair_files(images, "a-strokes.png") == {images[0]: Path("a-strokes.png")}
+    assert pair_files(images, "b_mask.nii.gz") == {images[1]: Path("b_mask.nii.gz")}

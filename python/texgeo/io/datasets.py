@@ -1,14 +1,18 @@
 """Finds image files and their labels, in folders and in tables."""
 
 import os
+import re
 import warnings
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeAlias
 
 from texgeo.io.atomic import PathLike
 from texgeo.io.formats import IMAGE_SUFFIXES
 from texgeo.io.label_tables import as_label, legible, read_table
+
+Paths: TypeAlias = PathLike | Iterable[PathLike]
 
 _SYSTEM_FOLDERS = ("__MACOSX", "@eaDir")
 _UNREAD_SUFFIXES = frozenset(
@@ -41,6 +45,15 @@ class Dataset:
     groups: list[str] | None = None
 
 
+def as_paths(paths: Paths) -> list[Path]:
+    return [Path(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
+
+
+def stem(path: Path) -> str:
+    """Return a file's name without its ending, which may be double, as in ``.nii.gz``."""
+    return re.sub(r"(\.ome|\.nii)?\.[^.]*$", "", path.name, flags=re.IGNORECASE)
+
+
 def find_images(
     sources: PathLike | Iterable[PathLike], suffixes: Collection[str] = IMAGE_SUFFIXES
 ) -> list[Path]:
@@ -68,7 +81,7 @@ def find_images(
     ['photos/oak/1.png']
     """
     paths: list[Path] = []
-    for source in map(Path, [sources] if isinstance(sources, str | os.PathLike) else sources):
+    for source in as_paths(sources):
         if not source.is_dir():
             paths.append(source)
             continue

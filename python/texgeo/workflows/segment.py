@@ -9,13 +9,13 @@ from texgeo.estimators.segmenter.segmenter import TextureSegmenter
 from texgeo.evaluation.agreement import Agreement
 from texgeo.images.tasks import connect
 from texgeo.io.atomic import PathLike
-from texgeo.io.datasets import find_images
+from texgeo.io.datasets import Paths, as_paths, find_images, stem
 from texgeo.io.models import reading_of
 from texgeo.io.rasters import Band
 from texgeo.io.streaming import OnError
 from texgeo.runtime.progress import Progress, silent
 from texgeo.workflows.segment_file import FileLabeller
-from texgeo.workflows.segment_inputs import Paths, as_paths, pair_files, stem
+from texgeo.workflows.segment_inputs import pair_files
 from texgeo.workflows.segment_outputs import Outputs
 
 

@@ -1,27 +1,19 @@
 """Pairs images with their strokes or their truth, and gives a class one number in all files."""
 
-import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
 
 from texgeo.estimators.segmenter.inputs import as_slices
 from texgeo.images.batches import Array, Window
 from texgeo.io.atomic import PathLike
-from texgeo.io.datasets import find_images
+from texgeo.io.datasets import Paths, as_paths, find_images, stem
 from texgeo.io.errors import naming
 from texgeo.io.labels import Labels
 from texgeo.io.vectors import POLYGON_SUFFIXES
 from texgeo.io.volumes import is_volume
-
-Paths: TypeAlias = PathLike | Iterable[PathLike]
-
-
-def as_paths(paths: Paths) -> list[Path]:
-    return [Path(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
 
 
 def label_files(paths: Paths) -> list[Path]:
@@ -59,10 +51,6 @@ def pair_files(images: Sequence[Path], labels: Paths) -> dict[Path, Path]:
         if pairs.setdefault(owners[0], file) != file:
             raise ValueError(f"{pairs[owners[0]]} and {file} both belong to {owners[0]}; keep one")
     return pairs
-
-
-def stem(path: Path) -> str:
-    return Path(path.name.removesuffix(".gz")).stem
 
 
 def is_stack(path: PathLike, bands: int) -> bool:

@@ -7,7 +7,7 @@ import numpy as np
 
 from texgeo.estimators.segmenter.segmenter import TextureSegmenter
 from texgeo.evaluation.heat_maps import class_colours
-from texgeo.io.datasets import find_images
+from texgeo.io.datasets import Paths, find_images
 from texgeo.io.labels import Labels
 from texgeo.io.model_bands import shared_bands
 from texgeo.io.models import keep_reading
@@ -15,7 +15,7 @@ from texgeo.io.rasters import Band, open_raster
 from texgeo.io.strokes import open_strokes
 from texgeo.io.vectors import POLYGON_SUFFIXES
 from texgeo.io.volumes import open_label_volume, open_volume
-from texgeo.workflows.segment_inputs import Paths, is_stack, pair_files, renumbered
+from texgeo.workflows.segment_inputs import is_stack, pair_files, renumbered
 
 
 def train_segmenter(
