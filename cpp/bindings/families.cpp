@@ -39,10 +39,6 @@ GreyLevelOptions options_of(const py::handle& from) {
 void bind_families(py::module_& module) {
   module.def("grey_level_tags",
              [](const std::vector<std::string>& names) { return grey_level_tags(names); });
-  module.def("equal_probability_edges", [](const py::handle& batch, Index levels) {
-    const Views views(batch);
-    return released([&] { return equal_probability_edges(views.images, levels); });
-  });
   module.def("grey_level_images", [](const py::handle& batch, const py::handle& given) {
     const Views views(batch);
     const GreyLevelOptions options = options_of(given);
