@@ -34,8 +34,9 @@ def fit_cell_model(cells: Samples, rows: Array, landmarks: int = _LANDMARKS) -> 
 def score_cells(model: KernelRidge, vectors: Array) -> Array:
     """Return ``(..., classes)`` scores of ``(..., values)`` descriptors, and NaN for NaN."""
     known = ~np.isnan(vectors[..., 0])
+    shape = (*known.shape, model["weights"].shape[1])
     if known.all():
-        return class_scores(model, vectors.reshape(known.size, -1)).reshape(*known.shape, -1)
-    scores = np.full((*known.shape, model["weights"].shape[1]), np.nan, np.float32)
+        return class_scores(model, vectors.reshape(-1, vectors.shape[-1])).reshape(shape)
+    scores = np.full(shape, np.nan, np.float32)
     scores[known] = class_scores(model, vectors[known])
     return scores
