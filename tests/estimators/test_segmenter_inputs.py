@@ -117,3 +117,39 @@ def test_agreement_matches_scikit_learn(rng):
     assert_array_equal(agreement.confusion, metrics.confusion_matrix(truth, labels))
     assert agreement.kappa == pytest.approx(metrics.cohen_kappa_score(truth, labels))
     assert agreement.iou == pytest.approx(metrics.jaccard_score(truth, labels, average=None))
+
+
+def test_strokes_may_leave_no_cell_between_them():
+    truth = np.arange(1, 21).reshape(4, 5).repeat(6, axis=0).repeat(6, axis=1)
+    strokes = np.zeros_like(truth)
+    strokes[3::6, 2::6] = strokes[3::6, 3::6] = truth[::6, ::6]
+    model = TextureSegmenter().fit(truth * 10.0, strokes)
+    assert (model.predict(truth * 10.0) == strokes)[strokes > 0].mean() > 0.8
+
+
+def test_any_number_of_images_from_any_iterable(model):
+    assert model.predict([]) == []
+    assert_array_equal(model.predict(iter(STACK)), model.predict(STACK))
+    with pytest.raises(ValueError, match="empty"):
+        model.predict(STACK[:0])
+    with pytest.raises(ValueError, match="no images"):
+        TextureSegmenter().fit([], [])
+
+
+def test_a_list_of_images_takes_a_stack_of_strokes(model):
+    strokes = np.stack([STROKES, 0 * STROKES, 0 * STROKES])
+    fitted = TextureSegmenter().fit(list(STACK), strokes)
+    assert_array_equal(fitted.predict(IMAGE), model.predict(IMAGE))
+
+
+def test_a_mostly_labelled_image_follows_the_others_in_what_is_no_stroke():
+    numbers = np.unique(TRUTH, return_inverse=True)[1].reshape(TRUTH.shape)
+    sparse, dense = np.where(STROKES > 0, numbers, -1), numbers.copy()
+    dense[:20] = -1
+    model = TextureSegmenter(1).fit([IMAGE, IMAGE], [dense, sparse])
+    assert model.classes_.tolist() == [0, 1, 2]
+
+
+def test_a_mask_of_0_and_1_is_told_how_to_become_two_classes():
+    with pytest.raises(ValueError, match="unlabelled=None"):
+        TextureSegmenter().fit(IMAGE, TRUTH == 3)

@@ -115,7 +115,9 @@ def as_image(
         image, mask = one_image(image, mask, volume)
     pixels, valid = _split(image, "image")
     if volume:
-        refuse_one_image(pixels, "a volume", "convert it to grey, or give 2-D offsets")
+        refuse_one_image(
+            pixels, "a volume", "convert it to grey, or pass a thin one as x[..., None]"
+        )
     _append(batch, pixels[None], valid, mask, 0, by_count)
     return batch
 

@@ -1,7 +1,7 @@
 """Tells one image from a list or a stack of them."""
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -29,7 +29,7 @@ class Slices(NamedTuple):
 
 def training_images(image: Any, strokes: Any, mask: Any) -> list[Training]:
     """Pair each image with its strokes, whose form tells whether there are several."""
-    if _is_list(strokes):
+    if _is_list(strokes) or (_is_list(image) and np.ndim(strokes) == 3):
         images = image
     elif len(shape := np.shape(strokes)) == 3 and shape[2] > 4 and _is_array(image):
         stack = as_slices(image, None, bands=0)
@@ -54,12 +54,14 @@ def training_images(image: Any, strokes: Any, mask: Any) -> list[Training]:
 
 def as_slices(image: Any, mask: Any, bands: int) -> Slices | None:
     """Return the images in a list or a stack for a model of ``bands``, or None for one image."""
-    if _is_list(image):
-        return Slices(_with_masks(image, mask), None)
+    if isinstance(image, Iterator) or _is_list(image):
+        return Slices(_with_masks(list(image), mask), None)
     if is_data_array(image):
         return _labelled_slices(image, mask, bands)
     if not (_is_array(image) and _is_stack(image, bands)):
         return None
+    if not len(image):
+        raise ValueError(f"the stack of shape {image.shape} is empty; give one slice or more")
     arrays = sys.modules["dask.array"] if is_lazy(image) else np
     return Slices(_with_masks(image, mask), arrays.stack)
 
@@ -89,9 +91,11 @@ def _is_array(value: Any) -> bool:
 
 def _is_list(value: Any) -> bool:
     """Tell a list of images from nested lists that spell out one."""
-    if not isinstance(value, list | tuple) or not value or isinstance(value[0], list | tuple):
+    if not isinstance(value, list | tuple) or (value and isinstance(value[0], list | tuple)):
         return False
-    return len(value[0].shape if hasattr(value[0], "shape") else np.shape(value[0])) > 1
+    return (
+        not value or len(value[0].shape if hasattr(value[0], "shape") else np.shape(value[0])) > 1
+    )
 
 
 def _with_masks(images: Sequence[Any], mask: Any) -> list[tuple[Any, Any]]:

@@ -89,9 +89,18 @@ def find_strokes(
     """Return the tiles with strokes, their pixels, the sorted labels, and the scale of values."""
     if not (unlabelled in ("auto", None) or isinstance(unlabelled, Integral)):
         raise ValueError(f'unlabelled is {unlabelled!r}; give a whole number, None or "auto"')
+    if not images:
+        raise ValueError("there are no images; give one or more, and the strokes on each")
     drawn: set[int] = set()
     most = max(_MOST_FOUND // sum(len(cell_tiles(each.source.shape)) for each in images), 1000)
-    found = [part for each in images for part in _find(each, unlabelled, most, drawn)]
+    canvases = _canvases(images) if unlabelled == "auto" else [unlabelled] * len(images)
+    pairs = zip(images, canvases, strict=True)
+    found = [part for each, canvas in pairs for part in _find(each, canvas, most, drawn)]
+    if len(drawn) == 1 and unlabelled == "auto" and 0 in canvases:
+        raise ValueError(
+            "the strokes hold 1 value besides 0; draw a second class, "
+            "or if 0 is one, pass unlabelled=None"
+        )
     _check_class_count(drawn)
     labels = np.concatenate([part.labels for part in found] or [np.empty(0, int)])
     names, classes = np.unique(labels, return_inverse=True)
@@ -118,10 +127,9 @@ def find_strokes(
 
 
 def _find(
-    image: Training, unlabelled: int | str | None, most: int, drawn: set[int]
+    image: Training, canvas: int | str | None, most: int, drawn: set[int]
 ) -> Iterator[_Found]:
     """Yield at most ``most`` valid pixels of each tile with strokes; add labels to ``drawn``."""
-    canvas = _canvas(image.strokes) if unlabelled == "auto" else unlabelled
     for tile in cell_tiles(image.source.shape):
         marks, stroked = _read(image.strokes, tile)
         if canvas is not None:
@@ -154,8 +162,18 @@ def _read(strokes: Any, tile: Tile) -> tuple[Array, Array]:
     return as_labels(marks, "strokes"), ~np.ma.getmaskarray(marks) & (values == values)
 
 
-def _canvas(strokes: Any) -> int | None:
-    """Return the value of the pixels without a stroke, or None if they are masked or NaN."""
+def _canvases(images: Sequence[Training]) -> list[int | None]:
+    """Return each image's value of no stroke, or None if such pixels are masked or NaN.
+
+    An image that is mostly labelled does not show its own, and follows one that does.
+    """
+    shown = [_shown_canvas(each.strokes) for each in images]
+    usual = next((found[0] for found in shown if found), 0)
+    return [found[0] if found else usual for found in shown]
+
+
+def _shown_canvas(strokes: Any) -> list[int | None]:
+    """Return what most pixels hold, if that is 0, −1, or (as None) masked or NaN."""
     counts: Counter[int | None] = Counter()
     for tile in cell_tiles(strokes.shape):
         marks, known = _read(strokes, tile)
@@ -164,15 +182,15 @@ def _canvas(strokes: Any) -> int | None:
             counts[value] += int(np.count_nonzero(known & (marks == value)))
     size = strokes.shape[0] * strokes.shape[1]
     if counts[-1] > size / 2:
-        return -1
+        return [-1]
     if counts[None] <= max(counts[0], size / 2):
-        return 0
+        return [0] if counts[0] + counts[None] > size / 2 and not counts[-1] else []
     if counts[0] > 4 * (size - counts[None] - counts[0]):
         raise ValueError(
             "it is unclear whether 0 is a class, since most of strokes is masked or NaN; "
             "pass unlabelled=None if it is, and unlabelled=0 if it is not"
         )
-    return None
+    return [None]
 
 
 def _connect(rows: Array, cols: Array, labels: Array) -> Array:
