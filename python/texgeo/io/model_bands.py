@@ -36,7 +36,7 @@ def open_for_model(path: PathLike, reading: Reading, scaled: bool = True) -> Ras
     if len(raster.names) != len(learned):
         raster.close()
         raise FileError(
-            f"{path}: it gives {len(raster.names)} band(s), and the model learned from "
+            f"{path}: the image has {len(raster.names)} band(s), and the model learned from "
             f"{len(learned)}; give the training bands"
         )
     if reading.band is None and (places := _places(learned, raster.names)):
