@@ -3,7 +3,7 @@
 The peers use other methods, so the error is the share of our labels that are wrong.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from importlib.util import find_spec
 
@@ -55,6 +55,31 @@ def prediction(job: str, trained: int, count: int, side: int, channels: int = 0,
     )
 
 
+def many_classes(few: int, many: int) -> Case:
+    """Times are for one class, so ten times as many may take 12 times as long at a ratio of 5/6."""
+
+    def fit(classes: int) -> Callable[[], texgeo.TextureClassifier]:
+        random = np.random.default_rng(0)
+        filters = np.fft.rfft2(random.normal(size=(classes, 1, 5, 5)), (64, 64))
+        images = np.fft.irfft2(filters * np.fft.rfft2(random.normal(size=(classes, 4, 64, 64))))
+        unseen[classes] = images[:, 3]
+        training = images[:, :3].reshape(-1, 64, 64).astype(np.float32)
+        return partial(texgeo.TextureClassifier().fit, training, np.arange(classes).repeat(3))
+
+    unseen: dict[int, np.ndarray] = {}
+    return Case(
+        f"TextureClassifier.fit, {many} classes of 3",
+        f"{few} classes",
+        fit(many),
+        fit(few),
+        0.1,
+        lambda model, _: 1 - model.score(unseen[many], np.arange(many)),
+        target=5 / 6,
+        items=many,
+        peer_items=few,
+    )
+
+
 def rows(tiny: bool) -> Iterator[Case]:
     job, trained, count = (
         "TextureClassifier.predict, 64×64",
@@ -72,6 +97,7 @@ def rows(tiny: bool) -> Iterator[Case]:
 def sweep(tiny: bool) -> Iterator[Case]:
     if tiny:
         return
+    yield many_classes(200, 2000)
     job = "TextureClassifier.predict"
     if find_spec("transformers"):
         yield prediction(f"{job}, one 64×64 image", 200, 1, 64)

@@ -209,7 +209,9 @@ def test_other_bands_than_in_training_are_refused():
         model.predict(images[0])
     with pytest.raises(texgeo.ImageError, match="image 1 has 9 spectral bands"):
         model.predict([images[0], images[1][..., :9]])
-    with pytest.raises(texgeo.ImageError, match="image 2 has RGB colours"):
+    with pytest.raises(texgeo.ImageError, match="learned from 10 spectral bands"):
+        model.predict(images[0][..., 0])
+    with pytest.raises(texgeo.ImageError, match="image 2 has RGB"):
         model.fit([*images[:2], images[2][..., :3]], [0, 1, 0])
 
 

@@ -41,4 +41,4 @@ def common_bands(bands: Array, coloured: Array, places: Array, learned: int | No
 
 
 def _name(bands: int) -> str:
-    return f"{bands} spectral bands" if bands else "RGB colours"
+    return f"{bands} spectral bands" if bands else "RGB or grey values"

@@ -174,7 +174,10 @@ class TextureClassifier(DescribesImages, ScoresNovelty, ClassifierMixin, BaseEst
             places = sum(map(len, results)) + np.arange(len(records))
             check_pixels(vectors, recipe, places)
             if self.colour_ is not None and not self.by_count_:
-                common_bands(records["spectral_bands"], coloured, places, self.spectral_bands_)
+                # One band cannot stand in for a spectrum, as grey can for RGB.
+                required = self.spectral_bands_ > 0 and (self.colour_shares_ == 1).all()
+                bands = records["spectral_bands"]
+                common_bands(bands, coloured | required, places, self.spectral_bands_)
             results.append(select(*self._decide_vectors(vectors, coloured)))
         return results[0][0] if single else np.concatenate(results)
 
