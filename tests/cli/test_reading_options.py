@@ -152,3 +152,12 @@ def test_no_output_replaces_the_source_of_a_vrt(shell, here):
         "cluster mosaic.vrt --tile 32 --clusters 2 --sheet mosaic.png",
     ):
         assert "also an input" in shell(line, code=1).err
+
+
+def test_a_broken_file_does_not_decide_the_depth_of_the_others(shell, rng):
+    texgeo.write_image("a.png", rng.integers(2**16, size=(64, 64), dtype=np.uint16))
+    content = Path("a.png").read_bytes()
+    Path("a.png").write_bytes(content[:200] + bytes(200) + content[400:])
+    assert [row["path"] for row in shell("features a.png mosaic.png", code=3).rows] == [
+        "mosaic.png"
+    ]

@@ -125,7 +125,12 @@ def take_bands(values: Array, bands: Sequence[int]) -> Array:
 
 def open_array(path: str, volume: bool) -> Source:
     """Open a ``.npy`` file of ``(h, w[, bands])``, or for a ``volume`` with slices first."""
-    stored = np.lib.format.open_memmap(path, mode="r")
+    try:
+        stored = np.lib.format.open_memmap(path, mode="r")
+    except ValueError:
+        raise ValueError(
+            "it is truncated, or holds Python objects; copy it again, or save an array of numbers"
+        ) from None
     shape, dtype, offset = stored.shape, stored.dtype, stored.offset
     order: Any = "F" if np.isfortran(stored) else "C"
     full = shape if volume and len(shape) > 2 else (1, *shape)

@@ -152,7 +152,7 @@ def _holds_8_bits(opener: Callable[[Path], Any], volume: bool, path: Path) -> bo
     if volume:
         return opener(path).dtype == np.uint8
     with opener(path) as raster:
-        return raster.dtype == np.uint8
+        return raster[-1:, -1:].dtype == np.uint8  # A file that cannot be decoded has no say.
 
 
 def _find_range(each: Callable[..., Iterable[tuple[Place, Any]]], volume: bool) -> Range:
