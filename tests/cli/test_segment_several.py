@@ -164,3 +164,14 @@ def test_class_zero_is_scored_however_the_truth_marks_the_unknown(shell, mark, n
     rows = shell("segment a.png --strokes marks.tif -o out.tif --truth true.tif --detail 1").rows
     counts = [(classes == 0).sum(), (classes == 1).sum()]
     assert [int(row["pixels"]) for row in rows] == [*counts, sum(counts)]
+
+
+@pytest.mark.parametrize(("dtype", "mark"), [("i2", -1), ("u1", 255), ("f4", np.nan), ("u2", 9)])
+def test_class_zero_is_learned_from_a_stack(shell, dtype, mark):
+    marks = np.full((5, *IMAGE.shape), mark, dtype)
+    marks[2] = np.where(STROKES, np.searchsorted([3, 7, 200], TRUTH), mark)
+    tifffile.imwrite("stack.tif", np.stack([IMAGE] * 5))
+    tifffile.imwrite("marks.tif", marks, extratags=[(42113, "s", 0, "9", True)] * (mark == 9))
+    rows = shell("segment stack.tif --strokes marks.tif --truth marks.tif -o o.tif").rows
+    assert [row["class"] for row in rows] == ["0", "1", "2", "(all)"]
+    assert int(rows[-1]["pixels"]) == np.count_nonzero(STROKES) and float(rows[-1]["kappa"]) > 0.9

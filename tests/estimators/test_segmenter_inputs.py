@@ -107,6 +107,11 @@ def test_a_canvas_of_zeros_beside_a_large_mask_is_not_guessed_at():
     assert TextureSegmenter().fit(IMAGE, strokes, unlabelled=0).classes_.tolist() == [3, 7, 200]
 
 
+def test_class_zero_on_a_canvas_of_255_is_not_dropped():
+    with pytest.raises(ValueError, match="pass unlabelled=255"):
+        TextureSegmenter().fit(IMAGE, np.where(STROKES, FROM_ZERO, 255).astype("u1"))
+
+
 def test_agreement_matches_scikit_learn(rng):
     from sklearn import metrics
 

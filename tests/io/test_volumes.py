@@ -1,3 +1,5 @@
+import os
+
 import numpy as np
 import pytest
 import tifffile
@@ -120,3 +122,16 @@ def test_a_stack_of_labels_is_shown_in_colours(stack):
     assert_array_equal(read_volume("b.tif"), labels)
     with Image.open("b.tif") as picture:
         assert picture.getpalette()[6:9] == [255, 0, 9]
+
+
+def test_a_lossy_stack_of_labels_is_refused():
+    tifffile.imwrite("a.tif", np.ones((5, 16, 16), np.uint8), compression="jpeg")
+    with pytest.raises(ValueError, match="blurs labels"):
+        open_label_volume("a.tif", open_volume("a.tif"))
+
+
+def test_a_truncated_array_is_named_so():
+    np.save("a.npy", np.ones((5, 16, 16)))
+    os.truncate("a.npy", 500)
+    with pytest.raises(ValueError, match=r"a\.npy: it is truncated"):
+        open_volume("a.npy")

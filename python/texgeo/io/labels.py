@@ -129,14 +129,10 @@ def open_classes(path: PathLike, like: Raster, classes: Collection[int]) -> Iter
     with open_label_file(path, like) as raster:
         if raster.roles in ("rgb", "rgba"):
             raise FileError(f"{path} holds colours, and the classes are numbers; save one band")
-        marks = {-1, np.iinfo(raster.dtype).max if raster.dtype.kind == "u" else -1} - {*classes}
 
         def read(window: Window) -> Array:
             with naming(path):
-                labels = as_integers(raster[window])
-            for mark in marks:
-                labels = np.ma.masked_where(labels.data == mark, labels)
-            return labels
+                return known_classes(as_integers(raster[window]), classes)
 
         yield Labels(raster.shape[:2], read, block_shape=raster.block_shape)
 
@@ -149,10 +145,6 @@ def open_label_file(path: PathLike, like: Raster | None = None) -> Iterator["Lab
     try:
         with naming(path):
             check_one_plane(source)
-            if source.lossy:
-                raise ValueError(
-                    "lossy compression, as in JPEG, blurs labels; save them as PNG or lossless TIFF"
-                )
             raster = LabelRaster(path, source.read_indices(), kind)
         if like is not None:
             _check_same_grid(like, raster)
@@ -165,6 +157,10 @@ class LabelRaster(Raster):
     """A file as stored: no palette, scale or inversion is applied, but white is 1 in one bit."""
 
     def __init__(self, path: PathLike, source: Any, kind: str) -> None:
+        if source.lossy:
+            raise ValueError(
+                "lossy compression, as in JPEG, blurs labels; save them as PNG or lossless TIFF"
+            )
         self.palette: Array | None = source.palette
         self._labels = None
         if kind == "GIF" and self.palette is not None and _is_grey(self.palette):
@@ -210,6 +206,20 @@ def as_integers(values: Array) -> np.ma.MaskedArray:
             raise ValueError("it holds values that are not whole numbers; save integer labels")
         numbers = numbers.astype(np.int64)
     return np.ma.masked_array(numbers, missing)
+
+
+def without(labels: Array, marks: Collection[int]) -> Array:
+    """Return labels that are masked, and 0, where they were masked or held one of ``marks``."""
+    missing = np.ma.getmaskarray(labels)
+    for mark in marks:
+        missing = missing | (np.asarray(labels) == mark)
+    return np.ma.masked_array(np.where(missing, 0, np.asarray(labels)), missing, fill_value=0)
+
+
+def known_classes(labels: Array, classes: Collection[int]) -> Array:
+    """Mask −1 or an unsigned type's largest value, which stand for unknown where 0 cannot."""
+    mark = np.iinfo(labels.dtype).max if labels.dtype.kind == "u" else -1
+    return without(labels, {mark} - {*classes})
 
 
 def _as_regions(values: Array) -> Array:

@@ -1,5 +1,6 @@
 """Reads the strokes from which a segmenter learns: painted, numbered, or drawn as polygons."""
 
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -9,11 +10,12 @@ from texgeo.images.batches import Array
 from texgeo.io.atomic import PathLike
 from texgeo.io.colours import are_colours, to_picture
 from texgeo.io.errors import naming
-from texgeo.io.labels import LabelRaster, Labels, as_integers, open_label_file
+from texgeo.io.labels import LabelRaster, Labels, as_integers, open_label_file, without
 from texgeo.io.paint import Painting, has_grey_paint, is_painted_palette
 from texgeo.io.polygons import is_polygon_file, polygon_strokes
 from texgeo.io.rasters import Raster
 from texgeo.io.sources import Window
+from texgeo.io.volumes import Volume, read_label_voxels
 
 _LARGEST_PAINTING = 2**27
 
@@ -64,6 +66,15 @@ def open_strokes(
         yield strokes
 
 
+def open_stroke_volume(path: PathLike, like: Volume) -> Array:
+    """Return ``(slices, h, w)`` classes on the voxels of ``like``, masked where there is none."""
+    stored = read_label_voxels(path, like)
+    rows = stored.reshape(-1, stored.shape[2])
+    with naming(path):
+        counts = Labels(rows.shape, rows.__getitem__).count()
+        return without(stored, _find_unlabelled(counts, stored.dtype, has_alpha=False))
+
+
 def _as_painting(raster: LabelRaster) -> Painting | None:
     if raster.ndim == 3 and raster.palette is None:
         return Painting(raster[:, :], grey_is_paint=True)
@@ -98,34 +109,35 @@ def _colours_of(classes: Array) -> dict[int, tuple[int, ...]]:
     return dict(zip(classes.tolist(), map(tuple, to_picture(classes)[:, :3].tolist()), strict=True))
 
 
+def _find_unlabelled(counts: Counter[int | None], dtype: np.dtype, has_alpha: bool) -> list[int]:
+    """Return the values that mark the pixels without a stroke, besides the missing ones."""
+    marks: list[int] = []
+    numbers = sorted(label for label in counts if label is not None)
+    if counts[-1] > counts[0] or numbers == list(range(-1, len(numbers) - 1)):
+        marks.append(-1)
+    if dtype.kind == "u" and counts[top := np.iinfo(dtype).max] > counts.total() / 2:
+        marks.append(top)
+    marked = counts[None] + sum(counts[mark] for mark in marks)
+    if 0 < marked < counts[0] and (-1 in marks or not has_alpha):
+        raise ValueError(
+            f"it is unclear whether 0 is a class or unlabelled, since it also has "
+            f"{'-1' if -1 in marks else 'nodata'}; number the classes from 1, and make all else 0"
+        )
+    return [mark for mark in marks if counts[mark]] + [0] * (marked < counts[0])
+
+
 def _from_numbers(raster: LabelRaster) -> Labels:
     shape = raster.shape[:2]
     stored = Labels(
         shape, lambda window: as_integers(raster[window]), block_shape=raster.block_shape
     )
     counts = stored.count()
-    # What else than 0 may mark the pixels without a stroke.
-    marks: list[int | None] = [None]
     numbers = sorted(label for label in counts if label is not None)
-    if counts[-1] > counts[0] or numbers == list(range(-1, len(numbers) - 1)):
-        marks.append(-1)
-    if raster.dtype.kind == "u" and counts[top := np.iinfo(raster.dtype).max] > counts.total() / 2:
-        marks.append(top)
-    marked = sum(counts[mark] for mark in marks)
-    if 0 < marked < counts[0] and (-1 in marks or raster.ndim == 2):
-        raise ValueError(
-            f"it is unclear whether 0 is a class or unlabelled, since it also has "
-            f"{'-1' if -1 in marks else 'nodata'}; number the classes from 1, and make all else 0"
-        )
-    unlabelled = [mark for mark in marks[1:] if counts[mark]] + [0] * (marked < counts[0])
+    unlabelled = _find_unlabelled(counts, raster.dtype, has_alpha=raster.ndim == 3)
 
     def read(window: Window) -> Array:
         with naming(raster.path):
-            values = stored[window]
-        missing = np.ma.getmaskarray(values)
-        for mark in unlabelled:
-            missing = missing | (np.asarray(values) == mark)
-        return np.ma.masked_array(np.where(missing, 0, np.asarray(values)), missing, fill_value=0)
+            return without(stored[window], unlabelled)
 
     classes = np.array(
         [label for label in numbers if label not in unlabelled],

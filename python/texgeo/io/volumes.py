@@ -93,17 +93,24 @@ def open_volume(path: PathLike, band: Band = None, *, nodata: float | None = Non
 
 def open_label_volume(path: PathLike, like: Volume) -> Array:
     """Return ``(slices, h, w)`` integers, with 0 for no region, on the voxels of ``like``."""
+    return read_label_voxels(path, like).filled(0)
+
+
+def read_label_voxels(path: PathLike, like: Volume) -> np.ma.MaskedArray:
+    """Return the stored integers on the voxels of ``like``, masked where they are missing."""
     with naming(path):
         source, kind, header = _open(path)
         try:
             raster = LabelRaster(path, source, kind)
             if raster.ndim > 2:
                 raise ValueError("it has several channels; save the labels as one")
-            labels = np.stack([as_integers(plane).filled(0) for plane in _read_planes(raster)])
+            labels = np.ma.stack([as_integers(plane) for plane in _read_planes(raster)])
         finally:
             source.close()
     if header is not None and like.header is not None:
-        labels = _turned_like(labels, header, like, path)
+        parts = (labels.data, np.ma.getmaskarray(labels))
+        values, missing = (_turned_like(part, header, like, path) for part in parts)
+        labels = np.ma.masked_array(values, missing)
     if labels.shape != like.values.shape[:3]:
         raise FileError(
             f"{path} has shape {labels.shape}, but {like.path} has {like.values.shape[:3]}; "

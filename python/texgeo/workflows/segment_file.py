@@ -18,13 +18,13 @@ from texgeo.images.batches import Array, Batch, Window
 from texgeo.images.tiler import Operator, write_tiles
 from texgeo.io.atomic import atomic_output
 from texgeo.io.errors import FileError, check_sides, check_size, naming
-from texgeo.io.labels import Labels, open_classes, open_labels
+from texgeo.io.labels import Labels, known_classes, open_classes, open_labels
 from texgeo.io.model_bands import open_for_model
 from texgeo.io.models.reading import Reading
 from texgeo.io.rasters import Raster
 from texgeo.io.strokes import open_strokes
 from texgeo.io.vectors import POLYGON_SUFFIXES
-from texgeo.io.volumes import open_label_volume, open_volume, write_volume
+from texgeo.io.volumes import open_volume, read_label_voxels, write_volume
 from texgeo.io.writers import Write, create_raster
 from texgeo.runtime.progress import Progress, silent
 from texgeo.workflows.segment_inputs import is_stack, renumbered
@@ -139,7 +139,9 @@ class FileLabeller:
         volume = open_volume(path, self._reading.band, nodata=self._reading.nodata)
         shape, slices = volume.values.shape[:3], list(volume.values)
         operator = self._operator(path, slices, outputs)
-        true = open_label_volume(truth, volume) if truth else None
+        true: Any = read_label_voxels(truth, volume) if truth else None
+        if truth and 0 in self._legend.names:
+            true = known_classes(true, self._legend.names)
         arrays = [np.empty(shape, self._legend.dtype)]
         if outputs.probabilities:
             with naming(outputs.probabilities):

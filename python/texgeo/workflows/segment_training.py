@@ -12,9 +12,9 @@ from texgeo.io.labels import Labels
 from texgeo.io.model_bands import shared_bands
 from texgeo.io.models import keep_reading
 from texgeo.io.rasters import Band, open_raster
-from texgeo.io.strokes import open_strokes
+from texgeo.io.strokes import open_stroke_volume, open_strokes
 from texgeo.io.vectors import POLYGON_SUFFIXES
-from texgeo.io.volumes import open_label_volume, open_volume
+from texgeo.io.volumes import open_volume
 from texgeo.workflows.segment_inputs import is_stack, pair_files, renumbered
 
 
@@ -64,7 +64,7 @@ def train_segmenter(
         for path, own in pairs.items():
             if own.suffix.lower() not in POLYGON_SUFFIXES and is_stack(own, bands=0):
                 volume = open_volume(path, band, nodata=nodata)
-                marks = np.ma.masked_equal(open_label_volume(own, volume), 0)
+                marks = open_stroke_volume(own, volume)
                 images += list(volume.values)
                 drawn += [Labels(plane.shape, plane.__getitem__) for plane in marks]
             else:

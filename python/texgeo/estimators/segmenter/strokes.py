@@ -178,11 +178,16 @@ def _shown_canvas(strokes: Any) -> list[int | None]:
     for tile in cell_tiles(strokes.shape):
         marks, known = _read(strokes, tile)
         counts[None] += int(np.count_nonzero(~known))
-        for value in (0, -1):
+        for value in (0, -1, 255):
             counts[value] += int(np.count_nonzero(known & (marks == value)))
     size = strokes.shape[0] * strokes.shape[1]
     if counts[-1] > size / 2:
         return [-1]
+    if counts[255] > size / 2 and counts[0]:
+        raise ValueError(
+            "it is unclear whether 0 is a class, since most of strokes is 255; "
+            "pass unlabelled=255 if it is, and unlabelled=0 if it is not"
+        )
     if counts[None] <= max(counts[0], size / 2):
         return [0] if counts[0] + counts[None] > size / 2 and not counts[-1] else []
     if counts[0] > 4 * (size - counts[None] - counts[0]):
