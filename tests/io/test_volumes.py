@@ -1,4 +1,5 @@
 import os
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -135,3 +136,12 @@ def test_a_truncated_array_is_named_so():
     os.truncate("a.npy", 500)
     with pytest.raises(ValueError, match=r"a\.npy: it is truncated"):
         open_volume("a.npy")
+
+
+def test_a_stack_leaves_no_file_that_described_what_it_replaces():
+    tifffile.imwrite("a.tif", np.ones((5, 16, 16), np.uint8))
+    for name in ("b.tif", "b.tif.aux.xml", "b.tif.ovr", "b.tfw"):
+        Path(name).touch()
+    volume = open_volume("a.tif")
+    write_volume("b.tif", volume.values, volume, ["label"])
+    assert sorted(path.name for path in Path().iterdir()) == ["a.tif", "b.tif"]

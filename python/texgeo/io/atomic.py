@@ -62,14 +62,18 @@ def check_distinct(*outputs: PathLike | None) -> None:
 
 @contextmanager
 def atomic_output(path: PathLike) -> Iterator[Path]:
-    """Give a temporary path that replaces ``path`` if the block ends well, and is gone if not."""
+    """Give a temporary path that replaces ``path`` if the block ends well, and is gone if not.
+
+    The files that described an old raster go too, since a GIS would show them with the new one.
+    """
     check_output(path)
     target = Path(path).resolve()
+    replaces = target.exists()
     draft = target.with_name(f".texgeo-{secrets.token_hex(8)}{Path(path).suffix}")
     _drafts.add(draft)
     try:
         draft.touch(exist_ok=False)
-        if target.exists():
+        if replaces:
             shutil.copymode(target, draft)
         yield draft
         with draft.open("r+b") as file:
@@ -82,23 +86,9 @@ def atomic_output(path: PathLike) -> Iterator[Path]:
     finally:
         draft.unlink(missing_ok=True)
         _drafts.remove(draft)
-
-
-@contextmanager
-def atomic_raster(path: PathLike) -> Iterator[Path]:
-    """As `atomic_output`, and then remove the files that described the old raster.
-
-    A GIS would show their overviews, statistics, mask and position with the new one.
-    """
-    path = Path(path)
-    replaces = path.exists()
-    with atomic_output(path) as draft:
-        yield draft
-    if path.suffix.lower() == ".npy":
-        return
-    for name in {path, path.resolve()}:
-        for sidecar in _sidecars(name, replaces):
-            if os.path.lexists(sidecar):
+    for name in {Path(path), target}:
+        if name.suffix.lower() in (".tif", ".tiff", ".png"):
+            for sidecar in filter(os.path.lexists, _sidecars(name, replaces)):
                 sidecar.unlink()
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from texgeo.images.bands import Roles, declared_roles
 from texgeo.images.batches import Array, band_roles
-from texgeo.io.atomic import PathLike, atomic_raster
+from texgeo.io.atomic import PathLike, atomic_output
 from texgeo.io.colours import are_colours, fits_picture, to_picture
 from texgeo.io.errors import naming
 from texgeo.io.formats import TIFF_SUFFIXES
@@ -81,7 +81,7 @@ def write_image(path: PathLike, pixels: Array) -> None:
         if np.ma.is_masked(pixels)
         else None
     )
-    with atomic_raster(path) as draft, draft.open("wb") as file:
+    with atomic_output(path) as draft, draft.open("wb") as file:
         if suffix == ".npy":
             write_npy(file, values if missing is None else np.ma.filled(pixels, np.nan))
         elif suffix in TIFF_SUFFIXES:

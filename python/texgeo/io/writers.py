@@ -13,7 +13,7 @@ from numpy.typing import DTypeLike
 from PIL import Image
 
 from texgeo.images.batches import Array
-from texgeo.io.atomic import PathLike, atomic_output, atomic_raster, check_output, write_at
+from texgeo.io.atomic import PathLike, atomic_output, check_output, write_at
 from texgeo.io.colours import Colours, to_palette
 from texgeo.io.errors import check_size, naming
 from texgeo.io.formats import TIFF_SUFFIXES
@@ -54,11 +54,11 @@ def create_raster(
         from texgeo.io.geotiff import TileWriter, make_header
 
         header = make_header(shape, dtype, position, names, tags or {}, colours, nodata)
-        with atomic_raster(path) as draft, TileWriter(draft, header, shape, dtype, nodata) as tiles:
+        with atomic_output(path) as draft, TileWriter(draft, header, shape, dtype, nodata) as tiles:
             yield _fitted(tiles.write, shape, dtype)
             tiles.finish()
     elif suffix == ".npy":
-        with atomic_raster(path) as draft, draft.open("wb") as file:
+        with atomic_output(path) as draft, draft.open("wb") as file:
             write_npy_header(file, shape if len(names) > 1 else shape[:2], dtype)
             file.flush()
             yield _fitted(_row_writer(file, shape), shape, dtype)
@@ -103,7 +103,7 @@ def _write_png(path: PathLike, labels: Array, colours: Colours | None, nodata: f
     picture, content = Image.fromarray(labels), io.BytesIO()
     picture.putpalette(to_palette(colours).tobytes())
     picture.save(content, "PNG", transparency=int(nodata))
-    with atomic_raster(path) as draft:
+    with atomic_output(path) as draft:
         draft.write_bytes(content.getvalue())
 
 
