@@ -260,6 +260,7 @@ def test_names_and_nodata_in_gdal_s_spelling(either_library):
 
 
 def test_gdal_s_cache_is_limited_only_while_a_large_scene_is_open(bands, monkeypatch):
+    monkeypatch.setattr(gdal, "_LARGE_BYTES", 2**20)
     monkeypatch.setattr(gdal, "_CACHE_BYTES", 2**20)
     write_scene("a.tif", np.ones((2000, 600), np.uint8), blockysize=1)
     before = rasterio.env.get_gdal_config("GDAL_CACHEMAX")

@@ -18,7 +18,7 @@ from texgeo.io.errors import check_sides
 from texgeo.io.local import GDAL_OPTIONS, check_local, utf8_name
 from texgeo.io.sources import Source, Window
 
-_CACHE_BYTES = 2**28
+_LARGE_BYTES, _CACHE_BYTES = 2**28, 2**26
 _opening = threading.RLock()
 _former_limits: list[int] = []
 
@@ -34,7 +34,7 @@ class GdalSource(Source):
             self._idle: list[Any] = []
             with self._handle() as dataset:
                 self._describe(dataset)
-            if self.height * self.width * self.count * self.dtype.itemsize > _CACHE_BYTES:
+            if self.height * self.width * self.count * self.dtype.itemsize > _LARGE_BYTES:
                 cleanup.enter_context(_small_cache())
             self._cleanup = cleanup.pop_all()
 
