@@ -117,7 +117,9 @@ def test_tiles_that_take_much_memory_run_few_at_a_time(cores, each):
 
     texgeo.set_num_threads(cores)
     try:
-        result = apply(replace(OPERATOR, function=noting, most_tiles=4), IMAGE, MASK)
+        result = apply(
+            replace(OPERATOR, function=noting, most_tiles=4, threads_a_tile=8), IMAGE, MASK
+        )
     finally:
         texgeo.set_num_threads(None)
     assert np.array_equal(result, WHOLE)

@@ -26,7 +26,6 @@ T = TypeVar("T")
 _STRIP_ROWS = 256
 _WIDE = 4
 _BYTES_AT_ONCE = 2**31
-_THREADS_A_TILE = 8
 
 
 @dataclass(frozen=True)
@@ -51,11 +50,15 @@ class Operator:
     """As in `as_image`."""
     most_tiles: int = 1024
     """How many tiles may be computed at once, if the function takes much memory."""
+    threads_a_tile: int | None = None
+    """The most threads for each of those, if each thread takes memory too."""
 
     @property
-    def tiles_at_once(self) -> int:
+    def limits(self) -> dict[str, Any]:
+        """The options of `scan` that bound this job's memory."""
         result_bytes = np.dtype(self.dtype).itemsize * int(self.side ** (3 if self.volume else 2))
-        return max(min(self.most_tiles, _BYTES_AT_ONCE // result_bytes), 1)
+        at_once = max(min(self.most_tiles, _BYTES_AT_ONCE // result_bytes), 1)
+        return {"at_once": at_once, "threads_each": self.threads_a_tile}
 
     def source(self, image: Any, mask: Any = None) -> Source:
         if isinstance(image, Source):
@@ -101,7 +104,7 @@ def map_tiles(
     source = operator.source(image, mask)
     parts = plan(source, operator.side, operator.halo, operator.alignment)
     task = partial(_cropped, operator.function)
-    with closing(scan(task, source, parts, client, at_once=operator.tiles_at_once)) as results:
+    with closing(scan(task, source, parts, client, **operator.limits)) as results:
         steps = zip((tile.window for tile in parts), results, strict=True)
         yield from progress(steps, total=len(parts), description=description)
 
@@ -128,7 +131,7 @@ def write_tiles(
 
     source = operator.source(image)
     parts = plan(source, operator.side, operator.halo, operator.alignment)
-    with closing(scan(task, source, parts, at_once=operator.tiles_at_once)) as done:
+    with closing(scan(task, source, parts, **operator.limits)) as done:
         deque(progress(done, total=len(parts), description=description), maxlen=0)
 
 
@@ -149,11 +152,12 @@ def scan(
     client: Any = None,
     *,
     at_once: int | None = None,
+    threads_each: int | None = None,
 ) -> Generator[T, None, None]:
     """Yield ``function`` of each tile's outer pixels and the tile, in order, in bounded memory.
 
     Each thread reads and computes whole tiles, so that the steps between kernels run side by side
-    too. If only ``at_once`` tiles fit in memory, each gets a few threads.
+    too. ``at_once`` and ``threads_each`` are as in `side_by_side`.
     """
     if client is not None:
         tasks = (partial(function, read(), tile) for read, tile in _readers(source, parts))
@@ -167,7 +171,7 @@ def scan(
             readers,
             len(parts),
             at_once=at_once,
-            threads_each=_THREADS_A_TILE,
+            threads_each=threads_each,
         )
 
 

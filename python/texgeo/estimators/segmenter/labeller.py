@@ -30,8 +30,8 @@ from texgeo.learning.kernel_ridge import KernelRidge
 
 _SAMPLED_SLICES, _THINNED = 8, np.s_[::2, ::2]
 _SIDE = 2048
-_MOST_TILES = 4
-"""A tile takes about 60 MB, and each of its threads 5 MB more."""
+_BYTES_AT_ONCE, _MOST_THREADS = 450 << 20, 12
+"""For the tiles under way. These keep a scene under 1 GB, since a thread takes 10 MB besides."""
 _TILE_VALUES = 2**23
 """Tiles shrink until they hold about this many probabilities, of pixels or of cells."""
 
@@ -75,13 +75,17 @@ class Labeller:
         side = _SIDE
         while side > 512 and side**2 * count > _TILE_VALUES * (CELL**2 if only_labels else 1):
             side //= 2
+        # A pixel takes about 14 bytes, 1 more a class in its cell, and 4 for each probability.
+        tile_bytes = (side + 2 * reach(self.blend)) ** 2 * (14 + count * (1 if only_labels else 5))
+        most_tiles = next((n for n in (4, 2) if n * tile_bytes <= _BYTES_AT_ONCE), 1)
         return Operator(
             self,
             dtype=self.classes.dtype if only_labels else (np.float32, (count,)),
             halo=reach(self.blend),
             alignment=CELL,
             side=side,
-            most_tiles=_MOST_TILES,
+            most_tiles=most_tiles,
+            threads_a_tile=_MOST_THREADS // most_tiles,
             by_count=self.scale["by_count"],
         )
 
