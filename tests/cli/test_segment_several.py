@@ -175,3 +175,9 @@ def test_class_zero_is_learned_from_a_stack(shell, dtype, mark):
     rows = shell("segment stack.tif --strokes marks.tif --truth marks.tif -o o.tif").rows
     assert [row["class"] for row in rows] == ["0", "1", "2", "(all)"]
     assert int(rows[-1]["pixels"]) == np.count_nonzero(STROKES) and float(rows[-1]["kappa"]) > 0.9
+
+
+def test_a_stack_with_one_image_of_strokes_is_told_what_it_needs(shell):
+    tifffile.imwrite("stack.tif", np.stack([IMAGE] * 6))
+    with pytest.raises(ValueError, match="give a stack of strokes"):
+        texgeo.train_segmenter("stack.tif", "a-strokes.png")

@@ -8,6 +8,7 @@ import numpy as np
 from texgeo.estimators.segmenter.segmenter import TextureSegmenter
 from texgeo.evaluation.heat_maps import class_colours
 from texgeo.io.datasets import Paths, find_images
+from texgeo.io.errors import FileError
 from texgeo.io.labels import Labels
 from texgeo.io.model_bands import shared_bands
 from texgeo.io.models import keep_reading
@@ -67,6 +68,11 @@ def train_segmenter(
                 marks = open_stroke_volume(own, volume)
                 images += list(volume.values)
                 drawn += [Labels(plane.shape, plane.__getitem__) for plane in marks]
+            elif band is None and path.suffix.lower() != ".npy" and is_stack(path, bands=0):
+                raise FileError(
+                    f"{own} marks one image, but {path} is a stack; give a stack of strokes, "
+                    "with 0 in the slices that have none"
+                )
             else:
                 images.append(stack.enter_context(open_raster(path, band, nodata=nodata)))
                 drawn.append(stack.enter_context(open_strokes(own, images[-1], field=field)))
