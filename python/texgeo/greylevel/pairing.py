@@ -56,7 +56,7 @@ def as_pairing(offsets: ArrayLike, levels: int, value_range: ValueRange) -> Pair
     """Check the types of the options."""
     try:
         steps = tuple(map(tuple, offsets))  # type: ignore[arg-type]
-        return _known_pairing(steps, levels, value_range)
+        return _known_pairing(steps, levels, value_range)  # type: ignore[arg-type]
     except TypeError:  # one bare offset, or a range that cannot be looked up
         pass
     return _pairing(offsets, levels, value_range)
