@@ -1,14 +1,14 @@
 """IBSI's grey-level features, for regions and for every pixel."""
 
 from collections.abc import Sequence
-from functools import lru_cache, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from texgeo import _core
-from texgeo.greylevel.maps import as_labels, regions_dataset
+from texgeo.greylevel.maps import as_labels, labelled_records, regions_dataset
 from texgeo.greylevel.options import MAP_FAMILIES, Options, as_options
 from texgeo.greylevel.pairing import Features
 from texgeo.greylevel.quantization import ValueRange, as_quantization
@@ -131,10 +131,7 @@ def describe_labels(
             "pixel"
         )
     record = options.record(volume and batch.shape[0] > 1, flat=flat)
-    # Copying field by field would take longer than describing a small region.
-    parts = np.empty(len(found), [("label", found.dtype), ("values", f"V{record.itemsize}")])
-    parts["label"], parts["values"] = found, values.view(parts.dtype["values"])
-    return parts.view(_labelled(found.dtype, record))
+    return labelled_records(found, values, record)
 
 
 def grey_level_map(
@@ -266,8 +263,3 @@ def _map(
         options = options._replace(quantization=quantization)
     values = _core.grey_level_map(image, sides, options)
     return values.view(options.record(sides[0] > 1, flat=flat)).reshape(image.shape)
-
-
-@lru_cache(maxsize=64)
-def _labelled(label: np.dtype[Any], record: np.dtype[np.void]) -> np.dtype[np.void]:
-    return np.dtype([("label", label), *record.descr])

@@ -1,7 +1,7 @@
 """Haralick features for every pixel and for every region."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -148,6 +148,14 @@ def regions_dataset(
     return series.dataset(each, ["label"]).assign_coords(label=found)
 
 
+def labelled_records(labels: Array, values: Array, record: np.dtype[np.void]) -> Array:
+    """Return the core's flat ``values`` as one ``record`` a label, after a field ``label``."""
+    # Copying field by field would take longer than describing a small region.
+    parts = np.empty(len(labels), [("label", labels.dtype), ("values", f"V{record.itemsize}")])
+    parts["label"], parts["values"] = labels, values.view(parts.dtype["values"])
+    return parts.view(_labelled(labels.dtype, record))
+
+
 def as_labels(labels: ArrayLike, name: str = "labels") -> Array:
     """Return ``labels`` as integers, with 0 where they are masked or NaN."""
     lazy: Any = labels
@@ -192,7 +200,9 @@ def _regions(
         )
     label_batch = as_image(labels[..., None], volume=pairing.volumes)
     found, values = _core.haralick_regions(batch, label_batch, pairing, codes)
-    records = np.empty(len(found), [("label", labels.dtype), *record.descr])
-    records["label"] = found
-    records[list(record.names or ())] = values.view(record)
-    return records
+    return labelled_records(found.astype(labels.dtype), values, record)
+
+
+@lru_cache(maxsize=64)
+def _labelled(label: np.dtype[Any], record: np.dtype[np.void]) -> np.dtype[np.void]:
+    return np.dtype([("label", label), *record.descr])
