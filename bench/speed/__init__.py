@@ -3,9 +3,3 @@
 Each topic is a module with ``rows(tiny)``, the jobs that have a target, and ``sweep(tiny)``, the
 inputs that nothing was tuned to. Both yield `harness.Case`.
 """
-
-import os
-
-# These would hold the peers' BLAS to older kernels. They are read when NumPy loads.
-for _name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
-    os.environ.pop(_name, None)

@@ -103,8 +103,8 @@ CleanMask find_artefacts(const Image& image, const CleanUp& steps) {
   if (!(background.spread > 0)) return {};
   const Summary range = summarize(image);
   const bool has_outliers =
-      steps.hot_pixels &&
-      std::max(range.high - background.median, background.median - range.low) > hot * background.spread;
+      steps.hot_pixels && std::max(range.high - background.median, background.median - range.low) >
+                              hot * background.spread;
   // A frame is the darkest or the brightest value, and not the background.
   const auto may_frame = [&](double value) {
     return steps.frames && value != background.median &&

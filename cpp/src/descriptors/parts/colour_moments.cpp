@@ -3,9 +3,9 @@
 
 #include "descriptors/bands.hpp"
 #include "descriptors/logarithms.hpp"
+#include "descriptors/parts/parts.hpp"
 #include "images/pixels.hpp"
 #include "images/plane.hpp"
-#include "descriptors/parts/parts.hpp"
 
 namespace texgeo {
 namespace {
