@@ -187,12 +187,27 @@ def test_false_alarms_come_at_about_the_stated_rate_for_any_size():
         assert 0.02 < np.mean(verdicts == -1) < 0.4, side
 
 
+@pytest.mark.parametrize(("count", "side"), [(1, SIDE), (2, SIDE), (3, SIDE), (1, 64), (2, 64)])
+def test_few_or_small_images_allow_for_variety_that_they_cannot_show(count, side):
+    def part(seed):
+        focus, contrast = np.random.default_rng([1, seed]).uniform([0.3, 0.8], [0.7, 1.2])
+        return 120 + contrast * gaussian_filter(cloth(seed) - 120, focus)
+
+    flagged = []
+    for first in range(0, 120, 20):
+        parts = [part(first + number) for number in range(count + 10)]
+        detector = DefectDetector().fit([image[:side, :side] for image in parts[:count]])
+        flagged.extend(detector.predict(parts[count:]) == -1)
+        assert detector.predict([parts[-1] * (RADIUS > 5)]) == -1
+    assert np.mean(flagged) <= 0.1
+
+
 @pytest.mark.parametrize("count", [4, 16, 200])
-def test_a_threshold_from_few_images_keeps_its_rate(rng, count):
+def test_the_tail_of_few_peaks_keeps_its_rate(rng, count):
     def rate():
         peaks = 2 * np.exp(0.1 * rng.exponential(size=(count, 1, 1)))
         learned = learn_thresholds([Peaks(peak, np.full((1, 1), 256)) for peak in peaks], 0.05)
-        return (learned.at(256) / 2) ** -10
+        return (learned.values[0] / 2) ** -10
 
     assert np.mean([rate() for _ in range(4000 // count)]) == pytest.approx(0.05, abs=0.012)
 

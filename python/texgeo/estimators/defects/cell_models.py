@@ -71,6 +71,9 @@ _LEAST_TONE_DEVIATION = 0.04
 _LEAST_DEVIATIONS = {"weave": 0.05, "grain": 0.1, "wide_grain": 0.1} | dict.fromkeys(
     ["lines", "thin_cracks", "wide_cracks"], 0.01
 )
+# Focus and noise move these from image to image, which few images cannot show. So with n images
+# their least deviations grow by the factor hypot(1, _UNSEEN_DEVIATIONS / n).
+_UNSEEN_DEVIATIONS = 6
 _LEAST_SLOPE_DEVIATION = 1.5e-3
 _PIXEL_SIDES = {"fine_texture": 1, "medium_texture": 2, "coarse_texture": 4}
 # In deviations. A few prototypes cover a short vector so closely that its tail would dominate.
@@ -121,12 +124,14 @@ class CellModel(NamedTuple):
         return self._replace(prototypes=self.prototypes[keep], folds=self.folds[keep])
 
 
-def learn_cell_model(comparison: Comparison, sample: CellSample, masked: CellSample) -> CellModel:
+def learn_cell_model(
+    comparison: Comparison, sample: CellSample, masked: CellSample, images: int
+) -> CellModel:
     """Cluster the cells of each fold, then scale the distances of cells to the other folds.
 
-    ``masked`` comes from the same images with gaps cut into them, and shows what those do.
+    ``masked`` comes from the same ``images`` with gaps cut into them, and shows what those do.
     """
-    mean, whitening = _whitening(comparison, sample)
+    mean, whitening = _whitening(comparison, sample, images)
 
     def cluster(fold: int) -> Array:
         centred = _thinned(sample.vectors[sample.folds == fold]) - mean
@@ -148,8 +153,10 @@ def learn_cell_model(comparison: Comparison, sample: CellSample, masked: CellSam
     return model._replace(centres=median - typical * spreads, spreads=spreads / comparison.weight)
 
 
-def _least_deviations(feature: Feature, depth: int) -> Array:
+def _least_deviations(feature: Feature, depth: int, images: int) -> Array:
     least = np.full(depth, _LEAST_DEVIATIONS.get(feature, _LEAST_DEVIATION))
+    if feature in _LEAST_DEVIATIONS:
+        least *= math.hypot(1, _UNSEEN_DEVIATIONS / images)
     if feature in _PIXEL_SIDES:
         # Each of 3 scales starts with 4 slopes, which span 2, 2 and 4 pixels of its resolution.
         spans = _PIXEL_SIDES[feature] * np.array([[2], [2], [4]])
@@ -159,12 +166,12 @@ def _least_deviations(feature: Feature, depth: int) -> Array:
     return least
 
 
-def _whitening(comparison: Comparison, sample: CellSample) -> tuple[Array, Array]:
+def _whitening(comparison: Comparison, sample: CellSample, images: int) -> tuple[Array, Array]:
     vectors = _thinned(sample.vectors[_is_inner(np.minimum(*sample.places[1:]))], 4)
     mean = vectors.mean(axis=0, dtype=float)
     centred = vectors - mean
     covariance = centred.T @ centred / len(centred)
-    least = _least_deviations(comparison.feature, len(mean))
+    least = _least_deviations(comparison.feature, len(mean), images)
     variances = np.maximum(covariance.diagonal(), least**2)
     shrunk = (1 - comparison.shrinkage) * covariance
     np.fill_diagonal(shrunk, variances)

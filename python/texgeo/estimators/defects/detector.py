@@ -46,7 +46,8 @@ class DefectDetector(OutlierMixin, BaseEstimator):
     ----------
     false_alarms : float
         The share of good images that may be called defective, whatever their size. The threshold
-        for it comes from the maps of held-out good images.
+        for it comes from the maps of held-out good images. Under 8 images, a prior raises it for
+        the variety that they cannot show, and faint defects pass.
 
     Attributes
     ----------
@@ -107,8 +108,9 @@ class DefectDetector(OutlierMixin, BaseEstimator):
         cells, masked = good.sample(levels), good.sample_masked(levels)
 
         def learn(comparison: Comparison) -> CellModel:
-            feature = comparison.feature
-            return learn_cell_model(comparison, cells[feature], masked.get(feature, cells[feature]))
+            own = cells[comparison.feature]
+            beside_gaps = masked.get(comparison.feature, own)
+            return learn_cell_model(comparison, own, beside_gaps, len(images))
 
         side = max(max(image.shape) for image in images)
         usable = [each for each in COMPARISONS if each.feature in cells and side >= each.least_side]

@@ -1,7 +1,7 @@
 """The value that the map of a good image passes at a stated rate, for any size of image."""
 
 from collections.abc import Sequence
-from math import ceil
+from math import ceil, log
 from typing import Annotated, NamedTuple
 
 import numpy as np
@@ -16,6 +16,13 @@ _LEAST_THRESHOLD = 1.0
 _ROUNDING = 1e-4
 _LEAST_BLOCKS, _LEAST_BLOCKS_FOR_GROWTH = 4, 8
 _TAIL = 20
+
+# The prior, fitted to the peaks of good cloth, wood and metal under detectors from few images.
+_PEAK_IF_FEW, _PEAK_IF_SMALL = 13.0, 42.0
+_PRIOR_RATE, _PRIOR_TAIL = 0.05, 0.35
+_ENOUGH_IMAGES = 8
+# An image of the first size shows all that the features span. One of the second counts as several.
+_FULL_VIEW, _WIDE_VIEW = 256**2, 1024**2
 
 
 class Peaks(NamedTuple):
@@ -38,6 +45,26 @@ class Peaks(NamedTuple):
         return Peaks(values, pixels)
 
 
+class Prior(NamedTuple):
+    """A least threshold, for the variety that few or small good images cannot show.
+
+    Parts of one image share its focus, noise and material, so holding one out says nothing of
+    the next image. Small images also lack the coarse structure of larger ones.
+    """
+
+    images: int
+    pixels: int
+    false_alarms: float
+
+    def at(self, pixels: int) -> float:
+        """Return the bound, which is 0 once the good images amount to enough of this size."""
+        by_number = max(self.images, self.pixels / _WIDE_VIEW)
+        by_area = self.pixels / min(pixels, _FULL_VIEW)
+        if_few = _PEAK_IF_FEW * log(_ENOUGH_IMAGES / by_number)
+        if_small = _PEAK_IF_SMALL * (by_area**-0.5 - _ENOUGH_IMAGES**-0.5)
+        return float(max(if_few, if_small, 0) * (_PRIOR_RATE / self.false_alarms) ** _PRIOR_TAIL)
+
+
 class Thresholds(NamedTuple):
     """Thresholds for some sizes of image, and their growth beyond those."""
 
@@ -45,11 +72,13 @@ class Thresholds(NamedTuple):
     values: Annotated[Array, Axes("sizes", kinds="f")]
     growth: float
     """Past the last size, the threshold gains this share for each factor e in pixels."""
+    prior: Prior
 
     def at(self, pixels: int) -> float:
         size, sizes = np.log(pixels), np.log(self.pixels)
         beyond = self.growth * max(size - sizes[-1], 0)
-        return float(np.interp(size, sizes, self.values) * (1 + beyond))
+        learned = float(np.interp(size, sizes, self.values) * (1 + beyond))
+        return max(learned, self.prior.at(pixels))
 
 
 def learn_thresholds(images: Sequence[Peaks], false_alarms: float) -> Thresholds:
@@ -57,6 +86,8 @@ def learn_thresholds(images: Sequence[Peaks], false_alarms: float) -> Thresholds
 
     With few images, the largest blocks that are numerous enough are the last.
     """
+    good_pixels = sum(int(image.pixels.sum()) for image in images)
+    prior = Prior(len(images), good_pixels, float(false_alarms))
     sizes: list[float] = []
     values: list[float] = []
     count, growth = 0, 0.0
@@ -73,7 +104,7 @@ def learn_thresholds(images: Sequence[Peaks], false_alarms: float) -> Thresholds
             values.append(max(np.exp(bound + _ROUNDING), _LEAST_THRESHOLD))
             count = len(pixels)
         images = [image.pooled(2) for image in images]
-    return Thresholds(np.array(sizes), np.maximum.accumulate(values), growth)
+    return Thresholds(np.array(sizes), np.maximum.accumulate(values), growth, prior)
 
 
 def _upper_bound(values: Array, rate: float) -> tuple[float, float]:
