@@ -1,11 +1,17 @@
+import time
+from concurrent.futures import ThreadPoolExecutor
+from threading import Event
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from threadpoolctl import threadpool_info
 
 import texgeo
 from texgeo.learning.algebra import Cholesky, add_gram
 from texgeo.learning.folds import assign_folds
 from texgeo.learning.metric import whitening
+from texgeo.runtime.blas import one_blas_thread
 
 
 @pytest.mark.parametrize("side", [1, 129, 1100])
@@ -43,3 +49,23 @@ def test_folds_keep_groups_whole_and_leave_every_class_in_training(rng):
 def test_a_class_within_one_group_is_held_out_in_runs():
     classes = np.array([0] * 10 + [1])
     assert assign_folds(classes, classes, 5).tolist() == [0, 0, 1, 1, 2, 2, 3, 3, 4, 4, -1]
+
+
+def test_blas_stays_on_one_thread_until_the_last_caller_leaves():
+    def threads():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    def outlast():
+        with one_blas_thread():
+            entered.set()
+            assert leaving.wait(10)
+            time.sleep(0.05)
+            return threads()
+
+    before, entered, leaving = threads(), Event(), Event()
+    with ThreadPoolExecutor(1) as pool, one_blas_thread():
+        later = pool.submit(outlast)
+        assert entered.wait(10)
+        leaving.set()
+    assert later.result() == {1}
+    assert threads() == before

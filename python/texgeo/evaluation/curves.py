@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import clone
-from threadpoolctl import threadpool_limits
 
 from texgeo.evaluation.splits import RandomSplitter, Splitter
 from texgeo.evaluation.stages import Descriptions, fit_learner, split_method
 from texgeo.images.batches import Array
 from texgeo.images.streams import as_masked_array, chunks, one_by_one
+from texgeo.runtime.blas import one_blas_thread
 from texgeo.runtime.progress import Progress, silent
 
 MAX_RUNS = 100_000
@@ -163,7 +163,7 @@ def run_splits(
         for name in methods
     }
     # The fits are many and small, so BLAS threads would only spin against those of the core.
-    with threadpool_limits(1, "blas"):
+    with one_blas_thread():
         for run in progress(range(runs), total=runs, description="Testing"):
             splits = splitter.draw(sizes, np.random.default_rng([seed, run]))
             for step, (train, test) in enumerate(splits):

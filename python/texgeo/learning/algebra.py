@@ -4,24 +4,17 @@ BLAS's own threads would split sums by their count. So BLAS stays on one thread,
 blocks of a fixed size side by side.
 """
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from functools import cache
-from threading import Lock
-from typing import Any
+from collections.abc import Callable
 
 import numpy as np
 from scipy.linalg import lapack
-from threadpoolctl import ThreadpoolController
 
 from texgeo.images.batches import Array
 from texgeo.images.tasks import side_by_side
+from texgeo.runtime.blas import one_blas_thread
 
 _BLOCK = 128
 _LEAST_SHARED = 1024  # smaller matrices take less time than starting threads
-
-_lock = Lock()
-_limits: list[Any] = []
 
 
 def blocks(count: int, size: int = 1024, first: int = 0) -> list[slice]:
@@ -43,7 +36,7 @@ class Cholesky:
     def __init__(self, matrix: Array) -> None:
         self._factor, self._parts = matrix, blocks(len(matrix), _BLOCK)
         self._inverses: list[Array] = []
-        with _one_blas_thread():
+        with one_blas_thread():
             for part in self._parts:
                 self._factor_columns(part)
 
@@ -82,25 +75,6 @@ class Cholesky:
 
 
 def _for_each(function: Callable[[slice], None], parts: list[slice], side: int) -> None:
-    with _one_blas_thread():
+    with one_blas_thread():
         shared = side >= _LEAST_SHARED and len(parts) > 1
         list(side_by_side(function, iter(parts)) if shared else map(function, parts))
-
-
-@contextmanager
-def _one_blas_thread() -> Iterator[None]:
-    """The limit belongs to the process, so only the last of several threads to leave lifts it."""
-    with _lock:
-        _limits.append(_limits[0] if _limits else _blas().limit(limits=1))
-    try:
-        yield
-    finally:
-        with _lock:
-            limit = _limits.pop()
-            if not _limits:
-                limit.restore_original_limits()
-
-
-@cache
-def _blas() -> ThreadpoolController:
-    return ThreadpoolController().select(user_api="blas")

@@ -19,6 +19,7 @@ from texgeo.learning.kernel_ridge import (
     evenly_by_class,
     fit_kernel_ridge,
 )
+from texgeo.runtime.blas import one_blas_thread
 from texgeo.runtime.state import Axes
 
 _SETTINGS = Settings(sharpness=2, landmarks=4096)
@@ -57,6 +58,7 @@ class _Rows(NamedTuple):
     zoomed: Array
 
 
+@one_blas_thread()
 def fit_head(training: TrainingSet, allowed: Array) -> Head:
     """Fit to the ``allowed`` columns, and calibrate on images that other fits hold out."""
     held_out = list(_folds(training))

@@ -10,7 +10,6 @@ import numpy as np
 from sklearn.base import BaseEstimator, OutlierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
-from threadpoolctl import threadpool_limits
 
 from texgeo import _core
 from texgeo.estimators.defects.cell_models import (
@@ -27,6 +26,7 @@ from texgeo.images.errors import ImageError
 from texgeo.images.streams import chunks, joined, one_by_one
 from texgeo.images.tasks import side_by_side
 from texgeo.images.tiler import Operator, apply
+from texgeo.runtime.blas import one_blas_thread
 from texgeo.runtime.progress import Progress, silent
 
 # The halo is wide, so tiles are large.
@@ -114,7 +114,7 @@ class DefectDetector(OutlierMixin, BaseEstimator):
 
         side = max(max(image.shape) for image in images)
         usable = [each for each in COMPARISONS if each.feature in cells and side >= each.least_side]
-        with threadpool_limits(1):
+        with one_blas_thread():
             models = [*side_by_side(learn, usable)]
         self.thresholds_ = learn_thresholds(good.held_out_peaks(models, levels), self.false_alarms)
         self.bands_, self.levels_, self.models_, self.offset_ = bands, levels, models, -1.0
