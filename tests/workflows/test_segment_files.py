@@ -73,7 +73,7 @@ def test_all_windows_are_read_at_one_scale(example):
 
 def test_an_unsuitable_raster_is_refused_before_any_output(scene):
     segmenter = texgeo.train_segmenter("scene.tif", "strokes.tif")
-    with pytest.raises(ValueError, match=r"^scene\.tif: it gives 1 band"):
+    with pytest.raises(ValueError, match=r"^scene\.tif: the image has 1 band"):
         texgeo.segment_raster(segmenter, "scene.tif", "labels.tif", band=2)
     assert {path.name for path in Path().iterdir()} == {"scene.tif", "strokes.tif"}
 

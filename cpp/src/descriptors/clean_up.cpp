@@ -122,7 +122,9 @@ CleanMask find_artefacts(const Image& image, const CleanUp& steps) {
   }
   const Index kept = std::ranges::count(mask.usable, 1);
   if (kept == size || 2 * kept < size) return {};
-  for (Index i = 0; image.mask != nullptr && i < size; ++i) mask.usable[i] &= image.mask[i] != 0;
+  for (Index i = 0; image.mask != nullptr && i < size; ++i) {
+    if (image.mask[i] == 0) mask.usable[i] = 0;
+  }
   return mask;
 }
 

@@ -105,9 +105,10 @@ Plane<float> turn(const Plane<float>& plane, bool mirrored, double degrees) {
       result.values[at] = sum;
       const auto near_row = static_cast<Index>(std::floor(y + 0.5));
       const auto near_col = static_cast<Index>(std::floor(x + 0.5));
-      result.valid[at] =
-          near_row >= 0 && near_row < plane.rows && near_col >= 0 && near_col < plane.cols &&
-          (plane.valid.empty() || plane.valid[near_row * plane.cols + near_col] != 0);
+      const bool inside =
+          near_row >= 0 && near_row < plane.rows && near_col >= 0 && near_col < plane.cols;
+      if (inside)
+        result.valid[at] = plane.valid.empty() ? 1 : plane.valid[near_row * plane.cols + near_col];
     }
   }
   return result;

@@ -23,8 +23,7 @@ PlaneMoments sum_patches(const PyramidLevel& level) {
   // An odd step meets every phase of the rows of a sensor's mosaic or of compression blocks.
   const Index row_step = plane.rows * plane.cols >= ample_pixels ? 3 : 1;
   const Index block_rows = std::max<Index>(block_pixels / level.cols, 1);
-  std::optional<PlaneMoments> total;
-  for (Index top = 0; top < plane.rows; top += block_rows * row_step) {
+  const auto sum_block = [&](Index top) {
     const CellPlanes patches(p + 1, std::min(block_rows, (plane.rows - top - 1) / row_step + 1),
                              level.cols);
     for (Index r = 0; r < patches.rows; ++r) {
@@ -34,10 +33,12 @@ PlaneMoments sum_patches(const PyramidLevel& level) {
                                           patches[0] + r * level.cols, patches.step);
       mark_patch(plane, {row, 0, 1, level.cols}, patches[p] + r * level.cols);
     }
-    const PlaneMoments moments(patches);
-    total ? * total += moments : total.emplace(moments);
-  }
-  return total.value();
+    return PlaneMoments(patches);
+  };
+  PlaneMoments total = sum_block(0);
+  for (Index top = block_rows * row_step; top < plane.rows; top += block_rows * row_step)
+    total += sum_block(top);
+  return total;
 }
 
 using Matrix = std::array<double, p * p>;
