@@ -7,7 +7,7 @@ trap 'rm -rf "$work"' EXIT
 export CMAKE_GENERATOR=Ninja PIP_DISABLE_PIP_VERSION_CHECK=1
 # Most installed modules are never imported, and idle threads should not spin on a shared core.
 export PIP_COMPILE=0 OMP_WAIT_POLICY=passive
-unset PYTHONPATH
+unset PYTHONPATH PYTHONDONTWRITEBYTECODE
 [ ! -d ../shared/data ] || export TEXGEO_DATA=$root/../shared/data
 
 step() { printf '\n== %s (at %d s)\n' "$*" "$SECONDS"; }
