@@ -282,7 +282,8 @@ def test_novelty_flags_other_textures(classes):
 
 
 def test_more_images_than_landmarks(monkeypatch):
-    monkeypatch.setattr(texture_head, "_SETTINGS", texture_head._SETTINGS._replace(landmarks=60))
+    for name in ("_SETTINGS", "_NYSTROM_SETTINGS"):
+        monkeypatch.setattr(texture_head, name, texture_head._SETTINGS._replace(landmarks=60))
     images, labels = samples(150, shape=(16, 16))
     model = TextureClassifier().fit(images, labels)
     assert model.grey_["model"]["weights"].shape == (60, 3)

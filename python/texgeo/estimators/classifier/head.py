@@ -23,6 +23,8 @@ from texgeo.runtime.blas import one_blas_thread
 from texgeo.runtime.state import Axes
 
 _SETTINGS = Settings(sharpness=2, landmarks=4096)
+# A fit to more points than that reads each against every pair of landmarks, so it keeps fewer.
+_NYSTROM_SETTINGS = _SETTINGS._replace(landmarks=3072)
 _COLUMNS = 704
 _SHRINKAGE = 0.5
 _COPY_WEIGHT = 0.3  # in the metric, of the differences between images and their copies
@@ -108,8 +110,9 @@ def fit_model(training: TrainingSet, allowed: Array) -> tuple[Array, KernelRidge
     copies = copies[evenly_by_class(every.classes[copies], _SETTINGS.landmarks)]
     points = np.union1d(np.flatnonzero(every.views == 0), copies)
     ridges = np.select([every.views == 0, every.zoomed], [_IMAGE_RIDGE, _ZOOMED_RIDGE], _COPY_RIDGE)
+    settings = _SETTINGS if len(points) <= _SETTINGS.landmarks else _NYSTROM_SETTINGS
     return columns, fit_kernel_ridge(
-        vectors, every.rows[points], every.classes[points], ridges[points], whitening, _SETTINGS
+        vectors, every.rows[points], every.classes[points], ridges[points], whitening, settings
     )
 
 
