@@ -178,7 +178,8 @@ class Iteration {
     if (norms.empty()) return false;
     const double noise_norm = whitening_.squaredNorm() * flat_scale * flat_scale;
     const double small_norm = norms[norms.size() / 4];
-    return small_norm < 100 * noise_norm || 25 * std::ranges::unique(norms).size() > norms.size();
+    const auto repeated = norms.end() - std::unique(norms.begin(), norms.end());
+    return small_norm < 100 * noise_norm || 25 * repeated > std::ssize(norms);
   }
 
   [[nodiscard]] TylerFit sample_covariance(const Matrix& products) const {
