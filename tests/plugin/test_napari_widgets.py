@@ -73,7 +73,7 @@ def test_the_segmentation_follows_each_stroke(viewer, example, tmp_path, monkeyp
     )
 
     paint(layer, strokes, 1)
-    wait_until(lambda: "draw 2 to 255 classes" in widget.status.value)
+    wait_until(lambda: "draw a second class" in widget.status.value)
     paint(layer, strokes, 2)
     wait_until(lambda: "2 classes" in widget.status.value)
     paint(layer, strokes, 3)
